@@ -1,0 +1,3 @@
+from roadgraph.cli import main
+
+main()

@@ -1,0 +1,21 @@
+"""`roadgraph embed`."""
+
+import typer
+
+from roadgraph.cli.jobs import Assignments, ConfigFile, GpsFiles, NetworkFile, Out, RouteFiles, job_config, run_job
+
+app = typer.Typer()
+
+
+@app.command()
+def embed(
+    network: NetworkFile = None,
+    gps: GpsFiles = None,
+    routes: RouteFiles = None,
+    out: Out = None,
+    config: ConfigFile = None,
+    assignments: Assignments = None,
+) -> None:
+    """Learn a vector for every segment from the streets and, if given, the trips."""
+    flags = {"input.network": network, "input.gps": gps, "input.routes": routes, "out": out}
+    run_job(job_config(config, assignments, flags), ["embed"])

@@ -1,0 +1,7 @@
+"""The `[cases]` section."""
+
+from roadgraph.config.base import Section
+
+
+class CasesSettings(Section):
+    """The case library."""

@@ -1,0 +1,1 @@
+"""The road network as arrays: directed segments and the legal turns between them."""

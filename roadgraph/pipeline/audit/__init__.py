@@ -1,0 +1,5 @@
+"""The network audit on GraphFrames."""
+
+from roadgraph.pipeline.stage import Stage
+
+STAGES: tuple[Stage, ...] = ()

@@ -1,0 +1,5 @@
+"""The case library."""
+
+from roadgraph.pipeline.stage import Stage
+
+STAGES: tuple[Stage, ...] = ()

@@ -1,0 +1,5 @@
+"""Travel times, and the evaluation of embeddings."""
+
+from roadgraph.pipeline.stage import Stage
+
+STAGES: tuple[Stage, ...] = ()

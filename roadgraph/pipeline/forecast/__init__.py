@@ -1,0 +1,5 @@
+"""Flow forecasts."""
+
+from roadgraph.pipeline.stage import Stage
+
+STAGES: tuple[Stage, ...] = ()

@@ -1,0 +1,25 @@
+"""Reading the street network."""
+
+from collections.abc import Sequence
+
+from roadgraph.config import Config
+from roadgraph.errors import ConfigError
+from roadgraph.pipeline.stage import Stage
+
+
+def _needs_a_network_file(config: Config) -> Sequence[str]:
+    if config.input.network is None:
+        raise ConfigError("This job needs a street network. Pass --network FILE, or name it under [input.network].")
+    return ()
+
+
+STAGES = (
+    Stage(
+        "network",
+        "roadgraph.pipeline.network.read",
+        wanted=lambda config: config.input.network is not None,
+        needs=_needs_a_network_file,
+        inputs=("network",),
+        uses_spark=False,
+    ),
+)

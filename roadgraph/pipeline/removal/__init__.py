@@ -1,0 +1,5 @@
+"""Forecasts of vanishing links."""
+
+from roadgraph.pipeline.stage import Stage
+
+STAGES: tuple[Stage, ...] = ()

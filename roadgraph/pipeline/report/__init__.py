@@ -1,0 +1,5 @@
+"""The morning report."""
+
+from roadgraph.pipeline.stage import Stage
+
+STAGES: tuple[Stage, ...] = ()

@@ -1,0 +1,103 @@
+"""Join the running Spark application, or start an embedded one."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+import threading
+from typing import TYPE_CHECKING
+
+from roadgraph.config.spark import SparkSettings
+from roadgraph.errors import ConfigError
+
+if TYPE_CHECKING:
+    from pyspark import SparkContext
+
+APP_NAME = "roadgraph"
+_starting = threading.Lock()
+_embedded: dict[str, SparkSettings] = {}  # by application id
+
+TASK_ENVIRONMENT = {
+    # Spark already runs one task on each core.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "NUMBA_NUM_THREADS": "1",
+}
+
+LOCAL_PROPERTIES = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    # The JVM mostly schedules: the quick compiler and the plain collector leave the cores to the tasks.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms64m",
+    # A laptop that sleeps has not lost its executor.
+    "spark.network.timeout": "24h",
+    "spark.executor.heartbeatInterval": "1h",
+}
+
+
+def start_spark(settings: SparkSettings) -> SparkContext:
+    """Return a context that stays up for later runs in this process."""
+    from pyspark import SparkConf, SparkContext
+
+    with _starting:
+        spark = SparkContext._active_spark_context
+        if spark is not None and _embedded.get(spark.applicationId, settings) != settings:
+            spark.stop()
+            spark = None
+        if spark is None:
+            if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the master and the resources
+                SparkContext._ensure_initialized()
+                spark = SparkContext(conf=SparkConf().setAll(_user_properties(settings).items()))
+            else:
+                spark = _start_embedded(settings)
+                _embedded[spark.applicationId] = settings
+        spark.environment.update(TASK_ENVIRONMENT)
+        return spark
+
+
+def _start_embedded(settings: SparkSettings) -> SparkContext:
+    from pyspark import SparkConf, SparkContext
+    from pyspark.java_gateway import launch_gateway
+
+    if not os.environ.get("JAVA_HOME") and not shutil.which("java"):
+        raise ConfigError("Spark needs Java 17 or 21. Install one and put it on PATH or in JAVA_HOME.")
+    properties = {
+        "spark.master": settings.master,
+        "spark.app.name": APP_NAME,
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.memory": f"{_driver_memory_mb()}m",
+        "spark.driver.maxResultSize": "0",
+        "spark.sql.session.timeZone": "UTC",
+    }
+    environment = {}
+    if settings.master.startswith("local"):
+        os.environ["PYSPARK_PYTHON"] = sys.executable
+        environment["SPARK_LOCAL_IP"] = "127.0.0.1"
+        properties |= LOCAL_PROPERTIES | {"spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1))}
+    conf = SparkConf(loadDefaults=False).setAll((properties | _user_properties(settings)).items())
+    with tempfile.TemporaryFile() as noise:
+        try:
+            options = {"stdout": noise, "stderr": noise}
+            os.environ.update(environment)
+            gateway = SparkContext._gateway or launch_gateway(conf, options)
+            return SparkContext(conf=conf, gateway=gateway)
+        except Exception as error:
+            noise.seek(0)
+            lines = [*str(error).splitlines(), *noise.read().decode(errors="replace").splitlines()]
+            causes = [line.strip(": \t") for line in lines if "Exception" in line or "Error" in line]
+            raise ConfigError(f"Spark did not start (it needs Java 17 or 21): {(causes or lines)[0]}") from error
+
+
+def _user_properties(settings: SparkSettings) -> dict[str, str]:
+    return {
+        name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in settings.conf.items()
+    }
+
+
+def _driver_memory_mb() -> int:
+    """An eighth of the machine: the bulk arrays live in the Python workers, not in the JVM."""
+    return max(1024, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 8 // 2**20)

@@ -1,0 +1,1 @@
+"""The run store: files, manifests, runs and the published pointer."""

@@ -1,0 +1,1 @@
+"""Users' files, as they are, to the tables in `schema`."""
