@@ -1,0 +1,1 @@
+"""Training and tuning of XGBoost models, for every job."""
