@@ -1,0 +1,1 @@
+"""Critical links: network efficiency, rankings and what-if closures."""
