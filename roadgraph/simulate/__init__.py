@@ -1,0 +1,1 @@
+"""A seeded, simulated city: streets, trips with their GPS, and the small tables that the other jobs read."""
