@@ -11,15 +11,15 @@ VISITS = 60_000  # cells that the trees of one round reach in all
 RIVAL = 0.6  # a round also removes edges in other fragments that carry this share of the best
 
 
-def dismantle(sketch: Sketch, removed: BoolArray, links: float, random: np.random.Generator) -> BoolArray:
-    """Return `removed` with further edges, until they hold so many `links` or no efficiency is left."""
+def dismantle(sketch: Sketch, links: float, rest: float, random: np.random.Generator) -> BoolArray:
+    """Mark edges until they hold so many `links`, or only the share `rest` of the efficiency is left."""
     graph, cells = sketch.graph, len(sketch.graph.offsets) - 1
-    length, search = np.where(removed, np.inf, sketch.length), new_search(graph)
-    mass, size = cell_totals(sketch, removed)
+    length, search = sketch.length.copy(), new_search(graph)
+    mass, size = cell_totals(sketch, length == np.inf)
     closeness = np.zeros(cells)  # of each cell when last seen, so never too low
     _carry(graph, length, sketch.radius, size, search, np.flatnonzero(mass > 0), mass[mass > 0], closeness)
-    sources = max(VISITS // cells, 8)
-    while sketch.links[length == np.inf].sum() < links:
+    sources, floor = max(VISITS // cells, 8), rest * (mass * closeness).sum()
+    while sketch.links[length == np.inf].sum() < links and (mass * closeness).sum() > floor:
         mass, size = cell_totals(sketch, length == np.inf)
         roots, chance = draw_sample(mass * closeness, sources, random)
         carried, visits = _carry(graph, length, sketch.radius, size, search, roots, mass[roots] / chance, closeness)

@@ -1,32 +1,26 @@
 """Put removed edges back, the most needless first, with the distances between all cells kept up to date."""
 
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
-from roadgraph.arrays import BoolArray, Float32Array, Float64Array, Int64Array, kernel
+from roadgraph.arrays import BoolArray, Float32Array, Float64Array, Int64Array, UInt32Array, kernel
 from roadgraph.critical.dismantle import cell_totals
 from roadgraph.critical.sketch import Sketch
 from roadgraph.network.paths import Junctions, Search, forget, grow_tree, new_search
 
-
-class Restored(NamedTuple):
-    edges: Int64Array
-    """In the order of their return."""
-    gains: Float64Array
-    """The efficiency that each brought back."""
-    start: float
-    """The efficiency before the first."""
+EXACT_PAIRS = 4000
+PRICED_SOURCES = 16
+SLACK = 1.1  # an edge may return when it is this close to the cheapest, which spares most of the pricing
 
 
-def restore(sketch: Sketch, removed: BoolArray, candidates: BoolArray, links: float) -> Restored:
-    """Put `candidates` back until the `removed` edges hold no more than so many `links`."""
+def restore(sketch: Sketch, removed: BoolArray) -> tuple[Int64Array, Float64Array, float]:
+    """Return the `removed` edges in the order of their return, the efficiency that each brings back, and the rest."""
     graph = sketch.graph
     mass, size = cell_totals(sketch, removed)
     length = np.where(removed, np.inf, sketch.length)
-    distance, start = _all_distances(graph, length, sketch.radius, mass, size, new_search(graph))
-    surplus = sketch.links[removed].sum() - links
-    return Restored(*_restore(sketch, distance, mass, size, np.flatnonzero(candidates), surplus), start)
+    distance, rest = _all_distances(graph, length, sketch.radius, mass, size, new_search(graph))
+    return *_restore(sketch, distance, mass, size, np.flatnonzero(removed)), rest
 
 
 @kernel
@@ -46,75 +40,105 @@ def _all_distances(
 
 @kernel
 def _restore(
-    sketch: Sketch, distance: Float32Array, mass: Float64Array, size: Float64Array, waiting: Int64Array, surplus: float
+    sketch: Sketch, distance: Float32Array, mass: Float64Array, size: Float64Array, waiting: Int64Array
 ) -> tuple[Int64Array, Float64Array]:
-    """Prices mostly rise as the network heals, so an edge is priced anew only at the front of the queue, or when
-    the way round it has changed."""
+    """An edge's price is its gain for each link. Prices mostly rise as the network heals, so one is renewed only at
+    the front of the queue, or when the way round its edge has become shorter."""
     tails, heads = sketch.graph.tails, sketch.graph.heads
-    price, way_round = np.zeros(len(waiting)), np.zeros(len(waiting), np.float32)
-    priced_at = np.full(len(waiting), -1)
-    edges, gains, step = np.empty(len(waiting), np.int64), np.empty(len(waiting)), 0
-    while surplus > 0 and step < len(waiting):
-        place = np.argmin(price)
-        edge, fresh = waiting[place], priced_at[place] == step
-        gain = _reopen(sketch, distance, mass, size, edge, fresh)
-        if not fresh:
-            price[place] = gain / _links_freed(sketch, distance, waiting, price, edge)
-            priced_at[place], way_round[place] = step, distance[0, tails[edge], heads[edge]]
+    left = len(waiting)
+    price, way_round = np.zeros(left), np.zeros(left, np.float32)
+    edges, gains = np.empty(left, np.int64), np.empty(left)
+    while left:
+        place = _cheapest(price, left)
+        edge = waiting[place]
+        way_round[place], links = distance[0, tails[edge], heads[edge]], sketch.links[edge]
+        if way_round[place] == np.inf:
+            links = _cordon_links(sketch, distance, waiting[:left], edge)
+        price[place] = _reopen(sketch, distance, mass, size, edge, np.bool_(False)) / links
+        if price[place] > SLACK * price[_cheapest(price, left)]:
             continue
-        edges[step], gains[step], price[place] = edge, gain, np.inf
-        step, surplus = step + 1, surplus - sketch.links[edge]
-        for place, other in enumerate(waiting):
-            if price[place] < np.inf and distance[0, tails[other], heads[other]] < 0.8 * way_round[place]:
+        edges[-left], gains[-left] = edge, _reopen(sketch, distance, mass, size, edge, np.bool_(True))
+        left -= 1
+        waiting[place], price[place], way_round[place] = waiting[left], price[left], way_round[left]
+        to_tail, from_head = distance[1, tails[edge]], distance[0, heads[edge]]
+        for place in range(left):
+            if to_tail[tails[waiting[place]]] + from_head[heads[waiting[place]]] < 0.7 * way_round[place]:
                 price[place] = 0
-    return edges[:step], gains[:step]
+    return edges, gains
 
 
 @kernel
-def _links_freed(sketch: Sketch, distance: Float32Array, waiting: Int64Array, price: Float64Array, edge: int) -> float:
-    """The first edge to return breaks a whole cordon, so it shares its gain with the others, which are cheap then."""
+def _cheapest(price: Float64Array, count: int) -> int:
+    best, lowest = 0, price[0]
+    for place in range(count):
+        if price[place] < lowest:
+            best, lowest = place, price[place]
+    return best
+
+
+@kernel
+def _cordon_links(sketch: Sketch, distance: Float32Array, waiting: Int64Array, edge: int) -> float:
+    """Count the links of the cordon that `edge` would break. They share its gain, since they are cheap once it is open."""
     tails, heads = sketch.graph.tails, sketch.graph.heads
-    to_tail, from_head, freed = distance[1, tails[edge]], distance[0, heads[edge]], sketch.links[edge]
-    for place, other in enumerate(waiting):
-        bypassed = to_tail[tails[other]] + from_head[heads[other]] < np.inf
-        if bypassed and other != edge and price[place] < np.inf and distance[0, tails[other], heads[other]] == np.inf:
-            freed += SHARE * sketch.links[other]
-    return freed
-
-
-SHARE = 1.0
+    to_tail, from_head, links = distance[1, tails[edge]], distance[0, heads[edge]], 0.0
+    for other in waiting:
+        if to_tail[tails[other]] + from_head[heads[other]] < np.inf == distance[0, tails[other], heads[other]]:
+            links += sketch.links[other]
+    return links
 
 
 @kernel
 def _reopen(
     sketch: Sketch, distance: Float32Array, mass: Float64Array, size: Float64Array, edge: int, commit: bool
 ) -> float:
-    """Return the efficiency that `edge` brings back, and with `commit` open it."""
+    """Return the efficiency that `edge` brings back. With `commit`, open it; without, a sample of sources will do."""
     tail, head, radius = sketch.graph.tails[edge], sketch.graph.heads[edge], sketch.radius
     length = np.float32(sketch.length[edge])
     to_tail, to_head, from_tail, from_head = distance[1, tail], distance[1, head], distance[0, tail], distance[0, head]
+    gain = sketch.importance[edge] * _nearness(size, radius, from_head, radius[head])
+    gain += sketch.links[edge] * _nearness(mass, radius, to_tail, radius[tail])
     # Only a cell that gains a better way to the head, paired with one that the tail reaches sooner, can gain.
-    sources, targets = np.empty(len(mass), np.uint32), np.empty(len(mass), np.uint32)
-    source_count = target_count = 0
-    gain = 0.0
-    for cell in range(len(mass)):
-        sources[source_count] = targets[target_count] = cell
-        source_count += to_tail[cell] + length < to_head[cell]
-        target_count += length + from_head[cell] < from_tail[cell]
-        gain += sketch.importance[edge] * size[cell] / (radius[head] + from_head[cell] + radius[cell])
-        gain += sketch.links[edge] * mass[cell] / (radius[cell] + to_tail[cell] + radius[tail])
-    for source in sources[:source_count]:
-        if commit or mass[source] > 0:
+    sources, targets = _brought_closer(to_tail, length, to_head), _brought_closer(from_head, length, from_tail)
+    stride = 0.0
+    if not commit and len(sources) * len(targets) > EXACT_PAIRS:
+        for source in sources:
+            stride += mass[source] / (radius[source] + to_tail[source]) / PRICED_SOURCES
+    due = stride / 2
+    for source in sources:
+        weight = mass[source]
+        if stride:
+            share = mass[source] / (radius[source] + to_tail[source])
+            draws = np.ceil((share - due) / stride)
+            due += draws * stride - share
+            weight *= draws * stride / share if draws else 0.0
+        if commit or weight > 0:
             row, via, closer = distance[0, source], to_tail[source] + length, 0.0
-            for target in targets[:target_count]:
+            for target in targets:
                 shorter = via + from_head[target]
                 if shorter < row[target]:
                     ends = radius[source] + radius[target]
                     closer += size[target] * (1 / (ends + shorter) - 1 / (ends + row[target]))
                     if commit:
                         row[target] = distance[1, target, source] = shorter
-            gain += mass[source] * closer
+            gain += weight * closer
     if commit:
         mass[head] += sketch.importance[edge]
         size[tail] += sketch.links[edge]
     return gain
+
+
+@partial(kernel, fastmath={"reassoc"})
+def _nearness(amount: Float64Array, radius: Float64Array, distance: Float32Array, own_radius: float) -> float:
+    total = 0.0
+    for cell in range(len(amount)):
+        total += amount[cell] / (own_radius + distance[cell] + radius[cell])
+    return total
+
+
+@kernel
+def _brought_closer(beyond: Float32Array, length: np.float32, direct: Float32Array) -> UInt32Array:
+    cells, count = np.empty(len(direct), np.uint32), np.uint64(0)
+    for cell in range(len(direct)):
+        cells[count] = cell
+        count += np.uint64(beyond[cell] + length < direct[cell])
+    return cells[:count]
