@@ -32,6 +32,11 @@ def inline_kernel(function: Function) -> Function:
     return kernel(function, inline="always")
 
 
+def load_compiler() -> None:
+    """Do now the set-up that numba would do at the first call of a kernel."""
+    numba.core.registry.cpu_target.target_context.refresh()
+
+
 def offsets_of(counts: NDArray[Any]) -> Int64Array:
     """Return where each group starts in a flat array, and where the last one ends, given the groups' sizes."""
     offsets = np.zeros(len(counts) + 1, np.int64)

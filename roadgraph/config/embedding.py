@@ -12,7 +12,7 @@ class PartitionSettings(Section):
 
     max_segments: int = Field(default=50_000, ge=1)
     """No partition is larger."""
-    patch_hops: int = Field(default=8, ge=1, le=64)
+    patch_hops: int = Field(default=12, ge=1, le=64)
     """How far beyond its partition a task can walk before it hands the walker over."""
 
 

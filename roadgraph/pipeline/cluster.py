@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -28,7 +30,9 @@ class Cluster:
     def start(self) -> Future[SparkContext]:
         """Begin starting Spark, and return at once, so that the driver can read its inputs meanwhile."""
         if self._starting is None:
-            self._starting = ThreadPoolExecutor(1).submit(start_spark, self.settings)
+            self._starting = Future()
+            # A daemon, so that bad input ends the process without waiting for the JVM.
+            threading.Thread(target=_start, args=(self.settings, self._starting), daemon=True).start()
         return self._starting
 
     @property
@@ -59,6 +63,17 @@ class Cluster:
             if isinstance(result, RoadgraphError):
                 raise result
         return results
+
+
+def _start(settings: SparkSettings, started: Future[SparkContext]) -> None:
+    try:
+        spark = start_spark(settings)
+    except BaseException as error:
+        started.set_exception(error)
+        return
+    started.set_result(spark)
+    with suppress(Exception):  # a real task will meet the same fault, and report it
+        spark.parallelize([0], 1).map(abs).collect()  # starts the Python workers
 
 
 def _catch_user_error(function: Callable[[Item], Result], item: Item) -> Result | RoadgraphError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from roadgraph.pipeline.store.runs import Run
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+LARGEST_GROUP = 48
 
 
 @dataclass
@@ -35,6 +36,11 @@ class Context:
         for _, files in outcomes:
             self.out.files.update(files)
         return [result for result, _ in outcomes]
+
+    def groups(self, items: Sequence[Item]) -> list[list[Item]]:
+        """Split `items` into runs, about one for each core, for tasks whose set-up costs more than one item."""
+        count = min(len(items), max(self.cluster.slots, len(items) // LARGEST_GROUP))
+        return [list(items[len(items) * group // count : len(items) * (group + 1) // count]) for group in range(count)]
 
     def written(self) -> StageOutput:
         """Return what the stage has written so far, for a further round of tasks to read."""

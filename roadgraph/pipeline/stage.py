@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from roadgraph.config import Config
 
@@ -19,6 +20,8 @@ class Stage:
     """The `[input]` entries that it reads, where they are given."""
     settings: tuple[str, ...] = ()
     """The dotted config keys or sections on which its result depends."""
+    outside: Callable[[Config], Any] = lambda config: None
+    """State other than the inputs on which its result depends, as JSON values."""
     uses_spark: bool = True
 
 

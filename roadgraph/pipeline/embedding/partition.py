@@ -1,0 +1,45 @@
+"""The `partition` stage: Louvain in tiles on the executors, then a merge under the size cap."""
+
+import numpy as np
+import pyarrow as pa
+
+from roadgraph.arrays import Int32Array, offsets_of
+from roadgraph.network.columns import to_arrow
+from roadgraph.partition.junctions import index_junctions
+from roadgraph.partition.merge import merge_communities, tiles
+from roadgraph.pipeline.context import Context
+from roadgraph.pipeline.network.stored import load_segment_ids
+from roadgraph.pipeline.store.files import StageOutput, Writer
+
+
+def run(context: Context) -> None:
+    network, cap = context.upstream["network"], context.config.partition.max_segments
+    from_node, to_node = _segment_ends(network)
+    partition, modularity = np.zeros(len(from_node), np.int32), 0.0
+    if len(partition) > cap:
+        groups = context.groups(tiles(len(partition), cap))
+        found = context.map(lambda out, group: _find_communities(out, network, group), groups, "communities")
+        communities = [labels for group in found for labels in group]
+        firsts = offsets_of(np.array([labels.max() + 1 for labels in communities])).tolist()
+        community = np.concatenate([labels + first for labels, first in zip(communities, firsts, strict=False)])
+        partition, modularity = merge_communities(index_junctions(from_node, to_node), community, cap)
+    context.out.arrays("labels", {"partition": partition})
+    table = pa.Table.from_arrays([load_segment_ids(network), to_arrow(partition)], ["segment_id", "partition"])
+    context.out.table("partitions", table, use_dictionary=["partition"], write_statistics=False)
+    sizes = np.bincount(partition)
+    summary = f"{len(sizes):,} of at most {sizes.max():,} segments" + f", modularity {modularity:.3f}" * (
+        len(sizes) > 1
+    )
+    context.facts.update(partitions=len(sizes), largest=int(sizes.max()), modularity=modularity, summary=summary)
+
+
+def _find_communities(out: Writer, network: StageOutput, group: list[slice]) -> list[Int32Array]:
+    from roadgraph.partition.communities import tile_communities  # SciPy is slow to import, and only tasks need it
+
+    from_node, to_node = _segment_ends(network)
+    return [tile_communities(from_node[tile], to_node[tile]) for tile in group]
+
+
+def _segment_ends(network: StageOutput) -> tuple[Int32Array, Int32Array]:
+    ends = network.arrays("network", ["from_node", "to_node"])
+    return ends["from_node"], ends["to_node"]

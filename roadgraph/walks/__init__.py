@@ -1,0 +1,1 @@
+"""Second-order random walks that give the same result on any partitioning."""
