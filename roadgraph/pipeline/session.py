@@ -31,6 +31,7 @@ LOCAL_PROPERTIES = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.ui.enabled": "false",
+    "spark.python.daemon.module": "roadgraph.pipeline.daemon",
     # The JVM mostly schedules: the quick compiler and the plain collector leave the cores to the tasks.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms64m",
     # A laptop that sleeps has not lost its executor.
