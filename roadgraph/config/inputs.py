@@ -2,7 +2,7 @@
 
 from roadgraph.config.base import Section
 from roadgraph.config.network import NetworkSource
-from roadgraph.config.sources import Source
+from roadgraph.config.sources import GpsSource, Source
 
 
 class Inputs(Section):
@@ -10,7 +10,7 @@ class Inputs(Section):
 
     network: NetworkSource | None = None
     """The street network."""
-    gps: Source | None = None
+    gps: GpsSource | None = None
     """GPS fixes, by trip or by vehicle."""
     routes: Source | None = None
     """Trips that are already matched to segments, instead of `gps`."""

@@ -1,39 +1,27 @@
 """Any table of a user's, as typed columns under our names."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Literal
 
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet as pq
 
-from roadgraph.config.sources import Source
-from roadgraph.errors import InputError
-from roadgraph.locations import list_files
-from roadgraph.schema import REJECTS, TIME
+from roadgraph.config.sources import Source, Wide
+from roadgraph.readers.columns import Column, Kind, Request
+from roadgraph.readers.convert import Converter
+from roadgraph.readers.formats.files import read_sheets
+from roadgraph.readers.formats.sheets import Sheet, typed_sheet
+from roadgraph.readers.layout import Arranged, arrange
+from roadgraph.readers.parts import FileSlice
+from roadgraph.readers.rejects import HARMLESS, ORIGIN, Loaded, count_reasons, list_rows, require_few_rejects
+from roadgraph.readers.values.cells import as_text
+from roadgraph.readers.values.numbers import Marks
+from roadgraph.readers.values.times import Calendar, DateOrderError
 
-Kind = Literal["id", "text", "number", "integer", "time", "flag", "raw"]
-TYPES = {
-    "id": pa.string(),
-    "text": pa.string(),
-    "number": pa.float64(),
-    "integer": pa.int64(),
-    "time": TIME,
-    "flag": pa.bool_(),
-}
+__all__ = ["Column", "Kind", "Loaded", "column_names", "convert_table", "read_batches", "read_table"]
 
-
-class Column(NamedTuple):
-    name: str
-    kind: Kind
-    required: bool = True
-    """A required column must exist, and a row that lacks its value is rejected. Others may be absent or null."""
-    aliases: tuple[str, ...] = ()
-
-
-class Loaded(NamedTuple):
-    table: pa.Table
-    rejects: pa.Table
+Files = Sequence[str | FileSlice]
 
 
 def read_table(
@@ -41,22 +29,104 @@ def read_table(
     columns: Sequence[Column],
     timezone: str,
     others: Literal["drop", "infer"] = "drop",
-    files: Sequence[str] | None = None,
+    files: Files | None = None,
+    *,
+    origin: bool = False,
+    wide: tuple[str, str] | None = None,
 ) -> Loaded:
-    """Read all of `source`, or only its `files`. With `others="infer"`, further columns follow, typed by content."""
-    locations = files or [file.location for file in list_files(source.path)]
-    table = pa.concat_tables(
-        pq.read_table(location) if location.endswith(".parquet") else pyarrow.csv.read_csv(location)
-        for location in locations
-    )
-    found = {}
-    for column in columns:
-        name = source.columns.get(column.name, column.name)
-        if name in table.column_names:
-            found[column.name] = table[name] if column.kind == "raw" else table[name].cast(TYPES[column.kind])
-            table = table.drop_columns(name)
-        elif column.required:
-            raise InputError(f"{source.path}: no column '{name}'.")
-    if others == "infer":
-        found |= dict(zip(table.column_names, table.columns, strict=True))
-    return Loaded(pa.table(found), REJECTS.empty_table())
+    """Read all of `source`, or only its `files`, whose share of rejects is then the caller's to check.
+
+    With `others="infer"`, further columns follow, typed by content. `origin` adds `_file` and `_row`. `wide` names
+    the columns that headers and cells become if the table turns out to be wide.
+    """
+    request = Request(source, columns, others == "infer", wide and Wide(names=wide[0], values=wide[1]))
+    return _load(read_sheets(request, files), request, timezone, origin, checks_share=files is None)
+
+
+def convert_table(
+    table: pa.Table, location: str, source: Source, columns: Sequence[Column], timezone: str, origin: bool = False
+) -> Loaded:
+    """Do what `read_table` does, on the rows that another reader took from `location`."""
+    return _load([typed_sheet(location, table)], Request(source, columns), timezone, origin, checks_share=True)
+
+
+def read_batches(
+    source: Source, columns: Sequence[Column], timezone: str, files: Files | None = None, *, origin: bool = False
+) -> Iterator[Loaded]:
+    """Yield what `read_table` returns, in batches of bounded size. The share of rejects is the caller's to check."""
+    request = Request(source, columns, streams=True)
+    for batch in convert_batches(arrange_sheets(read_sheets(request, files), request), request, timezone):
+        yield batch if origin else Loaded(batch.table.drop_columns(list(ORIGIN)), batch.rejects)
+
+
+def column_names(source: Source, columns: Sequence[Column]) -> list[str]:
+    """Return the header of the input's first file."""
+    return next(read_sheets(Request(source, columns, streams=True), None)).names
+
+
+def arrange_sheets(sheets: Iterable[Sheet], request: Request) -> Iterator[Arranged]:
+    rows_before = 0
+    for sheet in sheets:
+        yield arrange(sheet, request, rows_before) if sheet.names else empty_file(sheet.location, request)
+        rows_before += len(sheet.rows) + len(sheet.skipped)
+
+
+def empty_file(location: str, request: Request) -> Arranged:
+    names = [column.name for column in request.columns if column.required]
+    cells = dict.fromkeys(names, pa.nulls(0, pa.string())) | {"_row": pa.nulls(0, pa.int64())}
+    table = pa.table(cells | {"_file": pa.nulls(0, pa.dictionary(pa.int32(), pa.string()))})
+    return Arranged(table, {}, Marks(), list_rows(location, [(0, f"{HARMLESS}the file is empty")]))
+
+
+def convert_batches(batches: Iterable[Arranged], request: Request, timezone: str) -> Iterator[Loaded]:
+    """Type the batches. One whose dates are ambiguous waits for a later one to settle their order."""
+    source = request.source
+    converter = Converter(request, Calendar(source.timezone or timezone, source.time_format, source.day_first))
+    waiting: list[Arranged] = []
+    for batch in batches:
+        try:
+            loaded = converter.convert(batch)
+        except DateOrderError:
+            waiting.append(batch)
+            continue
+        while waiting and converter.calendar.learned_day_first is not None:
+            yield converter.convert(waiting.pop(0))
+        yield loaded
+    yield from map(converter.convert, waiting)
+
+
+def _load(sheets: Iterable[Sheet], request: Request, timezone: str, origin: bool, checks_share: bool) -> Loaded:
+    batches = list(convert_batches(_merge_alike(arrange_sheets(sheets, request)), request, timezone))
+    table = _concatenate([batch.table for batch in batches])
+    rejects = pa.concat_tables(batch.rejects for batch in batches)
+    if checks_share:
+        require_few_rejects(request.source, len(table), count_reasons(rejects), rejects)
+    names = [name for name in table.column_names if name not in ORIGIN]
+    return Loaded(table.select([*names, *ORIGIN] if origin else names), rejects)
+
+
+def _merge_alike(batches: Iterable[Arranged]) -> Iterator[Arranged]:
+    """Join the batches of like files, so that a column's kind is inferred from all of its cells."""
+    for _, alike in groupby(batches, lambda batch: (batch.cells.schema, batch.units, batch.marks.point_is_usual)):
+        group = list(alike)
+        cells, rejects = (pa.concat_tables(getattr(batch, part) for batch in group) for part in ("cells", "rejects"))
+        yield replace(group[0], cells=cells, rejects=rejects)
+
+
+def _concatenate(tables: list[pa.Table]) -> pa.Table:
+    """Join tables whose further columns may differ in presence and in kind."""
+    tables = [table for table in tables if len(table)] or tables[:1]
+    if len(tables) == 1:
+        return tables[0]
+    kinds: dict[str, set[pa.DataType]] = {}
+    for table in tables:
+        for name, cells in zip(table.column_names, table.columns, strict=True):
+            kinds.setdefault(name, set()).update([cells.type] if cells.null_count < len(cells) else [])
+
+    def fitted(table: pa.Table, name: str) -> pa.ChunkedArray:
+        kind = next(iter(kinds[name])) if len(kinds[name]) == 1 else pa.string()
+        if name not in table.column_names or table[name].null_count == len(table):
+            return pa.nulls(len(table), kind)
+        return table[name] if table[name].type == kind else as_text(table[name])
+
+    return pa.concat_tables(pa.table({name: fitted(table, name) for name in kinds}) for table in tables)

@@ -1,0 +1,167 @@
+"""Give each column its type, and reject the rows that lack a needed value."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roadgraph.errors import ConfigError
+from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+from roadgraph.readers.columns import Column, Request
+from roadgraph.readers.layout import Arranged
+from roadgraph.readers.notes import note
+from roadgraph.readers.positions import require_degrees
+from roadgraph.readers.rejects import HARMLESS, ORIGIN, Loaded, rejects_of
+from roadgraph.readers.values.cells import (
+    AmbiguousError,
+    Cells,
+    Parsed,
+    as_text,
+    distinct,
+    each,
+    parse_flags,
+    parse_ids,
+    parse_text,
+    without,
+)
+from roadgraph.readers.values.inference import infer_kind
+from roadgraph.readers.values.numbers import parse_numbers
+from roadgraph.readers.values.times import Calendar, parse_times
+from roadgraph.readers.values.units import factor
+from roadgraph.schema import TIME
+
+FAULTS = {
+    "number": "is not a number",
+    "integer": "is not a whole number",
+    "time": "is not a time, or not one that the zone's clocks showed",
+    "flag": "is neither true nor false",
+    "lon": "is not a longitude",
+    "lat": "is not a latitude",
+}
+DEGREES = {"lon": 180, "lat": 90}
+
+
+@dataclass(frozen=True)
+class Converter:
+    request: Request
+    calendar: Calendar
+
+    def convert(self, batch: Arranged) -> Loaded:
+        """Return the usable rows, with the origin columns. A row is rejected once, for its first fault."""
+        table, declared = batch.cells, {column.name: column for column in self.request.columns}
+        names = [name for name in declared if name in table.column_names]
+        names += [name for name in table.column_names if name not in declared and name not in ORIGIN]
+        values, faults = {}, []
+        for name in names:
+            cells, column = table[name], declared.get(name)
+            if column is None:
+                is_value = batch.wide is not None and name == batch.wide.values
+                kind, cells = ("number", cells) if is_value else infer_kind(cells, self.request.source.missing)
+                column = Column(name, kind, required=False)
+            try:
+                values[name], found = self._convert_column(cells, column, batch)
+            except AmbiguousError as error:
+                raise type(error)(f"{table['_file'][0].as_py()}, column '{name}': {error}") from None
+            harmless = "" if name in declared or (batch.wide and name == batch.wide.values) else HARMLESS
+            faults += [(not column.required, bad, harmless + reason) for bad, reason in found if bad.any()]
+        if len(table) and {declared[name].kind for name in names if name in declared} >= set(DEGREES):
+            self._require_degrees(
+                batch, [name for name in names if name in declared and declared[name].kind in DEGREES], faults
+            )
+        dropped, rejects = np.zeros(len(table), np.bool_), [batch.rejects]
+        for is_kept, bad, reason in sorted(faults, key=lambda fault: fault[0]):
+            rejects.append(rejects_of(table, bad & ~dropped, reason + "; the row is kept without it" * is_kept))
+            dropped |= bad & (not is_kept)
+        typed = pa.table(values | {name: table[name] for name in ORIGIN})
+        return Loaded(typed.filter(to_arrow(~dropped)) if dropped.any() else typed, pa.concat_tables(rejects))
+
+    def _convert_column(
+        self, cells: Cells, column: Column, batch: Arranged
+    ) -> tuple[Cells, list[tuple[np.ndarray, str]]]:
+        """Return the values, and the rows at fault with each reason."""
+        codes = self.request.source.missing if column.kind not in ("id", "raw", *DEGREES) else []
+        coded = np.zeros(len(cells), np.bool_)
+        if codes:
+            coded = each(as_text(cells), partial(_is_code, {_code(code) for code in codes}), False, np.bool_)
+        values, unreadable = self._parse(without(cells, coded), column, batch)
+        faults = [] if unreadable is None else [(unreadable, f"'{column.name}' {FAULTS[column.kind]}")]
+        if column.required and values.null_count:
+            faults.append((coded, f"{HARMLESS}'{column.name}' holds a missing-value code"))
+            faults.append((to_mask(values.is_null()), f"'{column.name}' is empty"))
+        return values, faults
+
+    def _parse(self, cells: Cells, column: Column, batch: Arranged) -> Parsed:
+        match column.kind:
+            case "raw":
+                return Parsed(cells)
+            case "id":
+                return parse_ids(cells)
+            case "text":
+                return parse_text(cells)
+            case "flag":
+                return parse_flags(cells)
+            case "time":
+                return self._parse_times(cells, column.name, batch)
+            case "integer" if pa.types.is_signed_integer(cells.type):
+                return Parsed(cells.cast(pa.int64()))
+        marks = (
+            batch.marks._replace(nearby=lambda: None, point_is_usual=True) if column.kind in DEGREES else batch.marks
+        )
+        values, unreadable = parse_numbers(cells, marks)
+        unit = batch.units.get(column.name)
+        if unit and (size := factor(unit, column.name)) and size != 1:
+            note(f"{column.name} is converted from {unit}")
+            values = pc.multiply(values, to_arrow(np.array([size], np.float64))[0])
+        if column.kind == "number":
+            return Parsed(values, unreadable)
+        numbers = to_numpy(values, np.float64)
+        wrong = np.abs(numbers) > DEGREES.get(column.kind, 2**53)
+        if column.kind == "integer":
+            wrong |= numbers != np.rint(numbers)
+        values = without(values, wrong).cast(pa.int64() if column.kind == "integer" else pa.float64())
+        return Parsed(values, wrong if unreadable is None else wrong | unreadable)
+
+    def _parse_times(self, cells: Cells, name: str, batch: Arranged) -> Parsed:
+        source = self.request.source
+        zone = "UTC" if batch.units.get(name) in ("utc", "gmt") else self.calendar.zone
+        if name != "time" or source.start is None or name in source.columns:
+            return parse_times(cells, self.calendar, zone, partial(self._series, batch.cells))
+        if source.step_s is None:
+            raise ConfigError(f"{source.path}: `start` needs `step_s`, the seconds from one row to the next.")
+        start = source.start if source.start.tzinfo else source.start.replace(tzinfo=ZoneInfo(zone))
+        note(f"rows are {source.step_s:g} s apart, from {start.isoformat()}")
+        micros = round(start.timestamp() * 1e6) + to_numpy(cells, np.int64) * round(source.step_s * 1e6)
+        return Parsed(to_arrow(micros).view(TIME))
+
+    def _series(self, table: pa.Table) -> np.ndarray:
+        series = np.zeros(len(table), np.int64)
+        for column in self.request.columns:
+            if column.kind == "id" and column.name in table.column_names:
+                series = series * 1_000_003 + distinct(table[column.name])[1]
+        return series
+
+    def _require_degrees(self, batch: Arranged, names: list[str], faults: list[tuple[bool, np.ndarray, str]]) -> None:
+        """Where most positions are out of range, say why rather than reject them one by one."""
+        reasons = [f"'{name}' {FAULTS[kind]}" for name in names for kind in DEGREES]
+        if any(bad.mean() > 0.5 for _, bad, reason in faults if reason in reasons):
+            by_kind = {column.kind: column.name for column in self.request.columns if column.name in names}
+            lon, lat = (
+                parse_numbers(batch.cells[by_kind[kind]], batch.marks._replace(point_is_usual=True)).values
+                for kind in ("lon", "lat")
+            )
+            require_degrees(
+                batch.cells["_file"][0].as_py(), to_numpy(lon, np.float64, np.nan), to_numpy(lat, np.float64, np.nan)
+            )
+
+
+def _code(text: str) -> str:
+    """Spell -1, -1.0 and -1,00 alike."""
+    return re.sub(r"(?<=\d)[.,](0{1,2}|0{4,})$", "", text.strip().casefold().replace("\u2212", "-")).replace(",", ".")
+
+
+def _is_code(codes: set[str], text: str) -> bool:
+    return _code(text) in codes

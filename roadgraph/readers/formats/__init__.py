@@ -1,0 +1,1 @@
+"""File formats to sheets of untyped cells under the file's own column names."""

@@ -1,0 +1,87 @@
+"""Spreadsheets, read by calamine and spelled as text, so that they take the path of a CSV file."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from roadgraph.errors import InputError
+from roadgraph.locations import open_file
+from roadgraph.readers.columns import Request
+from roadgraph.readers.formats.packing import open_zip, reading, suffix_of
+from roadgraph.readers.formats.sheets import HEAD_ROWS, Sheet, drop_empty_rows, drop_footer, find_header
+from roadgraph.readers.limits import MAX_SHEET_CELLS
+from roadgraph.readers.notes import note
+from roadgraph.readers.values.cells import strings
+
+
+def read_workbook(location: str, request: Request) -> Iterator[Sheet]:
+    if suffix_of(location) != ".xls":
+        _require_modest_size(location)
+    try:
+        with reading(location), open_file(location) as file:
+            rows = _choose_rows(location, CalamineWorkbook.from_filelike(file), request)
+    except CalamineError as error:
+        raise InputError(f"{location}: not a workbook that can be read: {error}") from None
+    if not rows:
+        return
+    header = find_header(location, _head(rows), request)
+    body = rows[header.rows_above_data :]
+    columns = [
+        strings([_spell(row[at]) or None if at < len(row) else None for row in body]) for at in range(len(header.names))
+    ]
+    numbers = np.arange(len(body)) + header.rows_above_data + 1
+    sheet = Sheet(location, header.names, pa.table(columns, names=header.names), numbers, None, header.units)
+    yield drop_footer(sheet if request.source.start else drop_empty_rows(sheet))
+
+
+def _choose_rows(location: str, workbook: CalamineWorkbook, request: Request) -> list[list[Any]]:
+    wanted = request.source.sheet
+    if wanted and wanted not in workbook.sheet_names:
+        raise InputError(f"{location}: no sheet '{wanted}'. It has: {', '.join(workbook.sheet_names)}.")
+    visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    sheets = {name: workbook.get_sheet_by_name(name).to_python(False) for name in ([wanted] if wanted else visible)}
+    headers = {name: find_header(location, _head(rows), request).names for name, rows in sheets.items() if rows}
+    if not headers:
+        return []
+    best = max(headers, key=lambda name: (request.count_needed(headers[name]), len(headers[name]) > 1))
+    if twins := [name for name in headers if name != best and headers[name] == headers[best]]:
+        raise InputError(f"{location}: the sheets '{best}' and '{twins[0]}' have the same columns. Set `sheet` to one.")
+    note(f"the sheet is '{best}'")
+    return sheets[best]
+
+
+def _head(rows: list[list[Any]]) -> list[list[str]]:
+    return [[_spell(cell) for cell in row] for row in islice(rows, HEAD_ROWS)]
+
+
+def _spell(cell: Any) -> str:
+    if isinstance(cell, float):
+        if cell.is_integer():
+            return str(int(cell))
+        text = repr(cell)
+        return text + "0" if re.fullmatch(r"-?\d+\.\d{3}", text) else text  # 1.2340 cannot pass for thousands
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02d}:{seconds:02d}"
+    return str(cell)
+
+
+def _require_modest_size(location: str) -> None:
+    """calamine allocates a sheet's whole rectangle, so one stray cell far away would exhaust memory."""
+    with open_zip(location) as archive:
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
+            if corner:
+                width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(corner[1])))
+                if width * int(corner[2]) > MAX_SHEET_CELLS:
+                    raise InputError(
+                        f"{location}: a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit of "
+                        f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save the table as CSV."
+                    )

@@ -1,0 +1,23 @@
+"""GPS files to fixes, and fixes to trips."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from roadgraph.config.sources import GpsSource
+from roadgraph.readers.gps.fixes import FIXES, read_fixes
+from roadgraph.readers.gps.trips import Trips, bucket_fixes, cut_trips
+from roadgraph.readers.parts import Part, plan_parts
+from roadgraph.readers.positions import Bounds
+from roadgraph.readers.rejects import count_reasons, require_few_rejects
+
+__all__ = ["FIXES", "Part", "Trips", "bucket_fixes", "cut_trips", "plan_parts", "read_fixes", "read_trips"]
+
+
+def read_trips(source: GpsSource, timezone: str, bounds: Bounds | None = None, part: Part | None = None) -> Trips:
+    """Read and cut a whole input, or one part of it, in this process."""
+    batches = list(read_fixes(source, timezone, part, bounds))
+    fixes, rejects = (pa.concat_tables(tables) for tables in zip(*batches, strict=True))
+    require_few_rejects(source, len(fixes), count_reasons(rejects), rejects)
+    trips = cut_trips(fixes, source)
+    return replace(trips, rejects=pa.concat_tables([rejects, trips.rejects]))

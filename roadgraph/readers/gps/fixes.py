@@ -1,0 +1,113 @@
+"""GPS files to typed fixes, in batches."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from roadgraph.config.sources import FILE_NAME, GpsSource
+from roadgraph.errors import InputError
+from roadgraph.network.columns import to_mask, to_numpy
+from roadgraph.readers.columns import Column, Request, describe_names, find, plain
+from roadgraph.readers.formats.files import read_sheets
+from roadgraph.readers.formats.sheets import Sheet
+from roadgraph.readers.gps.polylines import holds_lines, unfold
+from roadgraph.readers.layout import Arranged, arrange
+from roadgraph.readers.parts import Part
+from roadgraph.readers.positions import Bounds, require_unswapped
+from roadgraph.readers.rejects import Loaded, reject_rows
+from roadgraph.readers.tables import convert_batches, empty_file
+from roadgraph.schema import TIME
+
+FIXES = pa.schema(
+    [
+        ("trip_id", pa.string()),
+        ("vehicle_id", pa.string()),
+        ("time", TIME),
+        ("lon", pa.float64()),
+        ("lat", pa.float64()),
+        ("occupied", pa.bool_()),
+        ("_file", pa.dictionary(pa.int32(), pa.string())),
+        ("_row", pa.int64()),
+    ]
+)
+IDS = (Column("trip_id", "id", required=False), Column("vehicle_id", "id", required=False))
+OCCUPIED = Column("occupied", "flag", required=False)
+POSITION = (Column("lon", "lon"), Column("lat", "lat"))
+POLYLINE = Column("polyline", "raw", required=False, aliases=("trajectory", "coordinates", "points", "geometry", "wkt"))
+TIME_OF_FIX = Column("time", "time", aliases=("timestamp", "start_time", "depart_time"))
+COLUMNS = (*IDS, TIME_OF_FIX, *POSITION, OCCUPIED, POLYLINE)
+
+# What loggers record about a fix. Any other column might tell vehicles apart.
+MEASURES = re.compile(
+    r"speed|velocity|head|bearing|course|direction|angle|azimuth|ele|alt|height|acc|[hvp]dop|sat|odometer|fix|unnamed"
+    r"|index|date|day|hour|minute|second|month|year|geom|\d*$"
+)
+
+
+def read_fixes(
+    source: GpsSource, timezone: str, part: Part | None = None, bounds: Bounds | None = None
+) -> Iterator[Loaded]:
+    """Yield FIXES from one part of the input, or from all of it. The share of rejects is the caller's to check.
+
+    With the network's `bounds`, swapped coordinates are an error.
+    """
+    request = Request(source, (*COLUMNS, Column("id", "id", required=False)), streams=True)
+    for loaded in convert_batches(_arrange(read_sheets(request, part), request), request, timezone):
+        if "polyline" in loaded.table.column_names:
+            loaded = unfold(loaded, source)
+        table = loaded.table
+        absent = {
+            field.name: pa.nulls(len(table), field.type) for field in FIXES if field.name not in table.column_names
+        }
+        table = pa.table([absent[name] if name in absent else table[name] for name in FIXES.names], schema=FIXES)
+        key = "vehicle_id" if "trip_id" in absent else "trip_id"
+        loaded = Loaded(table, loaded.rejects)
+        if table[key].null_count:
+            loaded = reject_rows(loaded, to_mask(table[key].is_null()), f"'{key}' is empty")
+        if bounds and len(table):
+            lon, lat = (to_numpy(table[name], np.float64)[:: len(table) // 1000 + 1] for name in ("lon", "lat"))
+            require_unswapped(table["_file"][0].as_py(), lon, lat, bounds)
+        yield loaded
+
+
+def _arrange(sheets: Iterator[Sheet], request: Request) -> Iterator[Arranged]:
+    location, rows_before = "", 0
+    for sheet in sheets:
+        if not sheet.names:
+            yield empty_file(sheet.location, request)
+            continue
+        rows_before = rows_before if sheet.location == location else 0
+        yield arrange(sheet, _request_for(sheet, request), rows_before)
+        location, rows_before = sheet.location, rows_before + len(sheet.rows) + len(sheet.skipped)
+
+
+def _request_for(sheet: Sheet, request: Request) -> Request:
+    """Choose between a row for each fix and a row for each trip, and find what names the vehicle."""
+    found, source = request.match(sheet.location, sheet.names), request.source
+    is_polyline = "polyline" in found and (
+        "polyline" in source.columns or holds_lines(sheet.cells[found["polyline"][0]])
+    )
+    is_polyline &= "lon" not in found or "polyline" in source.columns
+    columns = (*IDS, TIME_OF_FIX, OCCUPIED, *((POLYLINE,) if is_polyline else POSITION))
+    mapped = dict(source.columns)
+    if "trip_id" not in found and "vehicle_id" not in found:
+        if "id" in found:
+            mapped["trip_id" if is_polyline else "vehicle_id"] = found["id"]
+        elif not is_polyline:
+            if "lon" in found:
+                _require_one_vehicle(sheet, request, found)
+            mapped["vehicle_id"] = FILE_NAME
+    return replace(request, source=source.model_copy(update={"columns": mapped}), columns=columns)
+
+
+def _require_one_vehicle(sheet: Sheet, request: Request, found: dict[str, list[str]]) -> None:
+    used = {name for theirs in found.values() for name in theirs}
+    used |= {find(name, sheet.names) for name in (*request.source.ignore, *request.source.where)}
+    if not request.source.header and any(name not in used and not MEASURES.match(plain(name)) for name in sheet.names):
+        raise InputError(
+            f"{sheet.location}: no column 'trip_id' or 'vehicle_id'. {describe_names(sheet.names)} Map one with "
+            f'columns = {{ vehicle_id = "..." }} under [input.gps], or use "{FILE_NAME}" if each file is one vehicle.'
+        )

@@ -1,0 +1,1 @@
+"""Cells to values: ids, text, flags, numbers, units and times."""

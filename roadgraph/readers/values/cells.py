@@ -1,0 +1,129 @@
+"""Ids, text and flags, and the column helpers that all parsers share. None of this imports pandas."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from roadgraph.errors import InputError
+from roadgraph.network.columns import Column as Cells
+from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+
+BLANKS = frozenset(["", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "\\n"])
+FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "wahr", "ja", "occupied", "hired", "busy"], 1.0)
+FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "falsch", "nein", "vacant", "free", "empty"], 0.0)
+
+
+class Parsed(NamedTuple):
+    values: Cells
+    unreadable: NDArray[np.bool_] | None = None
+    """Cells that hold something, but no value of the kind. They are null in `values`."""
+
+
+class AmbiguousError(InputError):
+    """The cells can be read in two ways."""
+
+
+def strings(texts: Sequence[str | None]) -> pa.Array:
+    encoded = [(text or "").encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    valid = np.packbits(np.array([text is not None for text in texts], np.bool_), bitorder="little")
+    buffers = [pa.py_buffer(content) for content in (valid, offsets, b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+
+
+def repeated(text: str, count: int) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(to_arrow(np.zeros(count, np.int32)), strings([text]), safe=False)
+
+
+def is_text(cells: Cells) -> bool:
+    return pa.types.is_string(cells.type)
+
+
+def is_numeric(cells: Cells) -> bool:
+    return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type)
+
+
+def is_blank(text: str) -> bool:
+    return text.strip().casefold() in BLANKS
+
+
+def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
+    return to_mask(pc.match_substring_regex(cells, pattern))
+
+
+def without(cells: Cells, gone: NDArray[np.bool_]) -> Cells:
+    """Return the cells with null in the marked places."""
+    return pc.if_else(to_arrow(gone), pa.nulls(1, cells.type)[0], cells) if gone.any() else cells
+
+
+def first_texts(cells: Cells, count: int = 200) -> list[str]:
+    return as_text(cells.slice(0, count) if cells.null_count == 0 else cells.drop_null().slice(0, count)).to_pylist()
+
+
+def distinct(cells: Cells) -> tuple[list[Any], NDArray[np.int32]]:
+    """Return the distinct values, then None, and each cell's place among them."""
+    encoded = pc.dictionary_encode(cells)
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    values = encoded.dictionary.to_pylist()
+    return [*values, None], to_numpy(encoded.indices, np.int32, len(values))
+
+
+def each(cells: Cells, function: Callable[[str], Any], null: Any, dtype: type[np.generic]) -> NDArray[Any]:
+    """Apply `function` to every cell, calling it once for each distinct text."""
+    texts, places = distinct(cells)
+    return np.array([null if text is None else function(text) for text in texts], dtype)[places]
+
+
+def rewrite(cells: Cells, function: Callable[[str], str | None]) -> pa.Array:
+    texts, places = distinct(cells)
+    return strings([None if text is None else function(text) for text in texts]).take(to_arrow(places))
+
+
+def as_text(cells: Cells) -> Cells:
+    """Spell typed cells as a user would: 5004035.0 as 5004035, and a day with no clock."""
+    if pa.types.is_floating(cells.type):
+        numbers = to_numpy(cells, np.float64, np.nan)
+        cells = without(cells, np.isnan(numbers))
+        if not ((numbers != np.trunc(numbers)) & ~np.isnan(numbers) | (np.abs(numbers) >= 2.0**63)).any():
+            cells = cells.cast(pa.int64(), safe=False)
+    elif pa.types.is_timestamp(cells.type):
+        return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
+    elif pa.types.is_nested(cells.type):
+        return strings([None if cell is None else str(cell) for cell in cells.to_pylist()])
+    return cells.cast(pa.string())
+
+
+def parse_ids(cells: Cells) -> Parsed:
+    cells = as_text(cells)
+    lengths = pc.binary_length(cells)
+    if pc.min(lengths).as_py() == 0:
+        cells = without(cells, to_numpy(lengths, np.int32) == 0)
+    return Parsed(cells)
+
+
+def parse_text(cells: Cells) -> Parsed:
+    cells = as_text(cells)
+    texts = cells.unique()
+    doubtful = texts.filter(pc.match_substring_regex(texts, r"^.{0,4}$|^ | $|[^ -~]")).to_pylist()
+    return Parsed(cells if all(tidy_text(text) == text for text in doubtful) else rewrite(cells, tidy_text))
+
+
+def tidy_text(text: str) -> str | None:
+    text = unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\0", "").strip()
+    return None if text.casefold() in BLANKS else text
+
+
+def parse_flags(cells: Cells) -> Parsed:
+    if pa.types.is_boolean(cells.type):
+        return Parsed(cells)
+    flags = each(as_text(cells), _flag, np.nan, np.float32)
+    return Parsed(without(to_arrow(flags == 1), ~(flags >= 0)), flags < 0)
+
+
+def _flag(text: str) -> float:
+    return np.nan if is_blank(text) else FLAGS.get(text.strip().casefold(), -1.0)

@@ -1,0 +1,70 @@
+"""The kind of a column that no job has declared, from its content."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roadgraph.readers.columns import Kind
+from roadgraph.readers.values.cells import Cells, as_text, is_blank, is_numeric, rewrite
+from roadgraph.readers.values.numbers import readings
+from roadgraph.readers.values.times import looks_like_time
+from roadgraph.readers.values.units import UNITS
+
+SAMPLE_CELLS = 2000
+WITH_UNIT = re.compile(r"\s*([$\u20ac\u00a3]?)\s*([-+]?[\d.,]+)\s*([^\d\s.,]\S*)?\s*")
+CODE = re.compile(r"\s*(0\d+|\d{16,})\s*")  # a number would lose the zeros or the digits
+
+
+def infer_kind(cells: Cells, missing: Sequence[str]) -> tuple[Kind, Cells]:
+    """Return the kind, and the cells without a unit that is typed beside every number."""
+    if is_numeric(cells):
+        return "number", cells
+    if pa.types.is_boolean(cells.type):
+        return "flag", cells
+    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+        return "time", cells
+    if (
+        pa.types.is_binary(cells.type)
+        or pa.types.is_large_binary(cells.type)
+        or isinstance(cells.type, pa.BaseExtensionType)
+    ):
+        return "raw", cells
+    texts = _sample(as_text(cells), missing)
+    if not texts:
+        return "text", cells
+    if all(text.strip().casefold() in ("true", "false") for text in texts):
+        return "flag", cells
+    if _are_numbers(texts):
+        return "number", cells
+    if _share_a_unit(texts):
+        return "number", rewrite(cells, lambda text: found[2] if (found := WITH_UNIT.fullmatch(text)) else text)
+    dated = sum(count for text, count in texts.items() if len(text) < 50 and looks_like_time(text))
+    return ("time" if dated > 0.8 * texts.total() else "text"), cells
+
+
+def _sample(cells: Cells, missing: Sequence[str]) -> Counter[str]:
+    """Count distinct cells, spread evenly over their sorted list, so that row order plays no part."""
+    counts = pc.value_counts(cells.drop_null())
+    order = pc.sort_indices(counts.field("values"))
+    entries = counts.take(order[:: len(order) // SAMPLE_CELLS + 1]).to_pylist()
+    texts = {entry["values"]: entry["counts"] for entry in entries}
+    return Counter({text: count for text, count in texts.items() if not is_blank(text) and text.strip() not in missing})
+
+
+def _are_numbers(texts: Counter[str]) -> bool:
+    """A stray word, or a few words for a failed reading, leave a column numeric. Codes such as 12a or 007 do not."""
+    others = {text: count for text, count in texts.items() if not readings(text)}
+    numbers = texts.total() - sum(others.values())
+    if any(CODE.fullmatch(text) for text in texts) or 2 * numbers <= texts.total():
+        return False
+    only_words = len(others) <= 3 and not any(re.search(r"\d", text) for text in others)
+    return only_words or texts.total() - numbers <= max(numbers >= 3, 0.02 * numbers)
+
+
+def _share_a_unit(texts: Counter[str]) -> bool:
+    found = [WITH_UNIT.fullmatch(text) for text in texts]
+    units = {(parts[1] + (parts[3] or "")).casefold() if parts and readings(parts[2]) else "" for parts in found}
+    return len(units) == 1 and units <= {*UNITS, "$", "\u20ac", "\u00a3", "%", "kg", "t", "\u00b0c", "mm", "eur", "usd"}
