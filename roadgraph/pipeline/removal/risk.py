@@ -1,0 +1,118 @@
+"""The `removal` stage: backtest the risk model, then score the edges of the last period."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from roadgraph.errors import InputError
+from roadgraph.pipeline.context import Context
+from roadgraph.pipeline.removal.cases import gather_cases
+from roadgraph.pipeline.removal.stored import (
+    backtest_split,
+    edge_columns,
+    load_node_ids,
+    load_series,
+    load_timeline,
+    stored_snapshots,
+)
+from roadgraph.pipeline.store.files import StageOutput, Writer
+from roadgraph.pipeline.tuning import tune
+from roadgraph.removal import model
+from roadgraph.removal.backtest import BACKTEST, backtest
+from roadgraph.removal.cases import Cases
+from roadgraph.removal.features import Feature, describe, weight_rank
+from roadgraph.removal.model import RiskModel
+from roadgraph.removal.paper import has_both_classes
+from roadgraph.removal.periods import Split
+
+EDGES_A_TASK = 500_000
+VALIDATION_SHARE = 0.25
+
+
+def run(context: Context) -> None:
+    settings, snapshots = context.config.removal, stored_snapshots(context)
+    labels = load_timeline(snapshots).labels
+    which = settings.features if settings.method == "paper" else "history"
+    split = backtest_split(context)
+    described, cases = gather_cases(context, which)
+    if not has_both_classes(cases.removed):
+        raise InputError(f"A sample of {len(cases.removed):,} edges holds no removal. Raise removal.max_rows.")
+    if not has_both_classes(cases.removed[np.isin(cases.period, split.train)]):
+        split = Split(np.unique(cases.period).tolist(), [])
+    tested, final = _fit(context, described, cases, split)
+
+    rows = backtest(cases.of(split.test), tested, settings.method, labels) if split.test else []
+    context.out.table("removal_backtest", pa.Table.from_pylist(rows, BACKTEST))
+    risks = _score_last_period(context, snapshots, final, which)
+    context.out.table("removal_risk", risks)
+    _report(context, labels, split, rows, risks)
+
+
+def _fit(context: Context, described: Sequence[Feature], cases: Cases, split: Split) -> tuple[RiskModel, RiskModel]:
+    """Return the model of the training periods, and that of all periods."""
+    seed, train = context.config.seed, cases.of(split.train)
+    if context.config.removal.method == "paper":
+        return model.fit_paper(train, seed), model.fit_paper(cases, seed)
+    held_out = split.train[len(split.train) - int(VALIDATION_SHARE * len(split.train) + 0.25) :]
+    early, valid = train.take(~np.isin(train.period, held_out)), train.of(held_out)
+    params, can_validate = model.FIRST_TRY, has_both_classes(early.removed) and has_both_classes(valid.removed)
+    if can_validate:
+        guess, cut = model.first_guess(early), load_timeline(stored_snapshots(context)).starts[split.train[-1]]
+        rows = model.samples(early, guess), model.samples(valid, guess)
+        params = tune(context, "removal", *rows, model.objective(described), cut, model.FIRST_TRY).params
+    fit = partial(model.fit_history, described=described, params=params, seed=seed)
+    tested = fit(train)
+    if can_validate:
+        tested = tested.calibrated_like(fit(early), valid)
+    later = cases.take(cases.period > split.train[-1])
+    return tested, fit(cases).calibrated_like(tested, later) if len(later.period) else tested
+
+
+def _score_last_period(context: Context, snapshots: StageOutput, final: RiskModel, which: str) -> pa.Table:
+    series = load_series(snapshots)
+    edges = series.snapshot(len(series.timeline.labels) - 1)
+    context.map(partial(_score_edges, snapshots, final, which), range(0, len(edges.pair), EDGES_A_TASK), "risks")
+    scored = context.written().table("_risks")
+    context.discard("_risks/")
+    lightest_first = np.searchsorted(np.sort(edges.weight), edges.weight) + 1
+    table = pa.table(
+        edge_columns(load_node_ids(snapshots), edges)
+        | {"risk": scored["risk"], "reasons": scored["reasons"]}
+        | {"weight": edges.weight, "lightest_first_rank": lightest_first}
+    )
+    order = np.lexsort((edges.weight, -scored["risk"].to_numpy()))
+    return table.take(order).add_column(3, "rank", pa.array(np.arange(1, len(order) + 1)))
+
+
+def _score_edges(snapshots: StageOutput, final: RiskModel, which: str, out: Writer, first: int) -> None:
+    series = load_series(snapshots)
+    period = len(series.timeline.labels) - 1
+    weight = series.snapshot(period).weight
+    rows = np.arange(first, min(first + EDGES_A_TASK, len(weight)))
+    described, features = describe(series, period, rows, which)
+    rank = weight_rank(weight[rows], weight)
+    scored = {"risk": final.risk(features, rank), "reasons": final.reasons(described, features, rank)}
+    out.table("_risks", pa.table(scored), part=first // EDGES_A_TASK)
+
+
+def _report(context: Context, labels: Sequence[str], split: Split, rows: list[dict[str, Any]], risks: pa.Table) -> None:
+    ours, baseline = rows[:2] or ({}, {})
+    expected = float(risks["risk"].to_numpy().sum())
+    if ours.get("average_precision") is not None:
+        verdict = (
+            f"backtest from {labels[split.test[0]]} to {labels[split.test[-1]]}: "
+            f"average precision {ours['average_precision']:.3f} (lightest first {baseline['average_precision']:.3f}), "
+            f"mean risk {ours['mean_risk']:.1%} (removed {ours['removal_rate']:.1%})"
+        )
+    else:
+        verdict = "no backtest score, which needs removals both in its training periods and in later ones"
+    context.facts.update(
+        {name: ours.get(name) for name in ("average_precision", "roc_auc", "mean_risk", "removal_rate")},
+        baseline_average_precision=baseline.get("average_precision"),
+        period=labels[-1],
+        expected_removals=expected,
+        summary=f"about {expected:,.0f} of the {len(risks):,} edges of {labels[-1]} will go; {verdict}",
+    )

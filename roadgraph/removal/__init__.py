@@ -1,0 +1,1 @@
+"""Which edges of a changing network will be gone in the next period."""
