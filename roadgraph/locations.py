@@ -2,14 +2,17 @@
 
 import glob
 import os
+import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import parse_qsl, quote
 
 import pyarrow as pa
 from pyarrow import fs
 
-from roadgraph.errors import InputError
+from roadgraph import uris
+from roadgraph.errors import ConfigError, InputError
 
 
 class InputFile(NamedTuple):
@@ -18,21 +21,64 @@ class InputFile(NamedTuple):
     modified_ns: int
 
 
+class S3Settings(NamedTuple):
+    """With no keys, the SDK looks for its own: a profile, a web identity or the machine's role."""
+
+    endpoint: str | None
+    region: str | None
+    access_key: str | None
+    secret_key: str | None
+    session_token: str | None
+
+
 def resolve(location: str) -> tuple[fs.FileSystem, str]:
     """Return the file system that holds `location`, and the path in it."""
     if "://" not in location:
         return fs.LocalFileSystem(), os.path.abspath(location)
+    location = uris.plain(location)
     scheme, _, path = location.partition("://")
     if scheme == "file":
-        return fs.LocalFileSystem(), path
+        return fs.LocalFileSystem(), os.path.abspath(path)
     authority, _, rest = path.partition("/")
-    filesystem, root = _connect(f"{scheme}://{authority}")
+    try:
+        if scheme in uris.S3_SCHEMES:
+            filesystem, root = _connect_s3(s3_settings(location), authority), authority
+        else:
+            filesystem, root = _connect(scheme, authority, uris.connection(location))
+    except (OSError, pa.ArrowException) as error:
+        # pyarrow's message may quote the whole URI, with its keys.
+        reason = re.sub(r"\w+://\S+", f"{scheme}://{authority}", str(error))
+        raise ConfigError(f"{location}: cannot open this storage: {reason}") from None
     return filesystem, f"{root.rstrip('/')}/{rest}".rstrip("/")
 
 
+def s3_settings(location: str) -> S3Settings:
+    """Take the URI's own keys and options, and the rest from the AWS environment variables."""
+    given, variable = uris.connection(location), os.environ.get
+    options = dict(parse_qsl(given.query))
+    endpoint = options.pop("endpoint_override", None) or variable("AWS_ENDPOINT_URL_S3") or variable("AWS_ENDPOINT_URL")
+    scheme = options.pop("scheme", "https")
+    if endpoint and "://" not in endpoint:
+        endpoint = f"{scheme}://{endpoint}"
+    region = options.pop("region", None) or variable("AWS_REGION") or variable("AWS_DEFAULT_REGION")
+    if unknown := options.keys() - {"allow_bucket_creation", "allow_bucket_deletion"}:
+        raise ConfigError(f"{location}: unknown option '{min(unknown)}'. Use endpoint_override, scheme and region.")
+    names = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+    keys = (given.user, given.password, None) if given.password else map(variable, names)
+    # A server of one's own must not send us to AWS to ask for the bucket's region.
+    return S3Settings(endpoint, region or (endpoint and "us-east-1"), *keys)
+
+
 @lru_cache
-def _connect(root: str) -> tuple[fs.FileSystem, str]:
-    return fs.FileSystem.from_uri(root)
+def _connect_s3(settings: S3Settings, bucket: str) -> fs.FileSystem:
+    options = settings._asdict() | {"region": settings.region or fs.resolve_s3_region(bucket)}
+    return fs.S3FileSystem(endpoint_override=options.pop("endpoint"), connect_timeout=10, request_timeout=60, **options)
+
+
+@lru_cache
+def _connect(scheme: str, authority: str, given: uris.Connection) -> tuple[fs.FileSystem, str]:
+    keys = f"{quote(given.user or '', safe='')}:{quote(given.password, safe='')}@" if given.password else ""
+    return fs.FileSystem.from_uri(f"{scheme}://{keys}{authority}/" + (given.query and f"?{given.query}"))
 
 
 def open_file(location: str) -> pa.NativeFile:
@@ -43,26 +89,37 @@ def open_file(location: str) -> pa.NativeFile:
 
 def list_files(pattern: str) -> list[InputFile]:
     """Return the files that a path, a folder or a glob names, in order. Hidden and `_` files in folders are skipped."""
+    pattern = uris.plain(pattern)
     filesystem, path = resolve(pattern)
-    info = filesystem.get_file_info(path)
-    if info.is_file:
-        root, found = path, [info]
-    else:
-        is_glob = info.type == fs.FileType.NotFound and glob.has_magic(path)
-        root = path
-        while is_glob and glob.has_magic(root):
-            root = os.path.dirname(root)
-        found = [
-            entry
-            for entry in filesystem.get_file_info(fs.FileSelector(root, recursive=True, allow_not_found=True))
-            if entry.is_file
-            and not any(part.startswith((".", "_", "~$")) for part in entry.path[len(root) :].split("/"))
-            and (not is_glob or _matches(entry.path.split("/"), path.split("/")))
-        ]
+    try:
+        found = _find(filesystem, path)
+    except OSError as error:
+        raise InputError(f"{pattern}: cannot be read: {error}") from None
     if not found:
         raise InputError(f"{pattern}: no such file, and no file in such a folder or pattern.")
-    prefix = pattern.rstrip("/").removesuffix(path) if "://" in pattern else ""
+    prefix = pattern.rstrip("/").removesuffix(path) if filesystem.type_name != "local" else ""
     return sorted(InputFile(prefix + entry.path, entry.size, entry.mtime_ns or 0) for entry in found)
+
+
+def _find(filesystem: fs.FileSystem, path: str) -> list[fs.FileInfo]:
+    info = filesystem.get_file_info(path)
+    if info.is_file:
+        return [info]
+    is_glob = info.type == fs.FileType.NotFound and glob.has_magic(path)
+    root = path
+    while is_glob and glob.has_magic(root):
+        root = os.path.dirname(root)
+    # `*.csv` beside a large tree must not walk that tree.
+    recursive = not is_glob or "**" in path or root != os.path.dirname(path)
+    found = []
+    for entry in filesystem.get_file_info(fs.FileSelector(root, recursive=recursive, allow_not_found=True)):
+        hidden = any(part.startswith((".", "_", "~$")) for part in entry.path[len(root) :].split("/"))
+        if not hidden and (not is_glob or _matches(entry.path.split("/"), path.split("/"))):
+            if entry.is_file:
+                found.append(entry)
+            elif not recursive and entry.type == fs.FileType.Directory:
+                found += _find(filesystem, entry.path)
+    return found
 
 
 def _matches(parts: list[str], patterns: list[str]) -> bool:

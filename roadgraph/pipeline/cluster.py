@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from roadgraph import uris
 from roadgraph.config.spark import SparkSettings
-from roadgraph.errors import RoadgraphError
+from roadgraph.errors import ConfigError, RoadgraphError
 from roadgraph.pipeline.progress import watch_tasks
-from roadgraph.pipeline.session import start_spark
+from roadgraph.pipeline.session import is_given, start_spark
 
 if TYPE_CHECKING:
     from pyspark import SparkContext
@@ -20,6 +22,20 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+KNOWN_FAILURES = (
+    (
+        r"No module named '\w+'|Cannot run program \S+|PYTHON_VERSION_MISMATCH",
+        ConfigError,
+        "The executors need roadgraph's Python environment: ship the archive that scripts/pack makes.",
+    ),
+    (
+        r"Python worker exited unexpectedly|ExecutorLostFailure|OutOfMemoryError",
+        RoadgraphError,
+        "Tasks died, most likely for lack of memory. Give them more or run fewer at once; a rerun resumes.",
+    ),
+    (r"No space left on device", RoadgraphError, "Free some space in spark.local.dir; a rerun resumes."),
+)
 
 
 class Cluster:
@@ -51,13 +67,19 @@ class Cluster:
         """How many tasks run at once. No result may depend on it."""
         return self.spark_context.defaultParallelism
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether tasks may run on other machines. It waits for Spark only where the settings cannot tell."""
+        master = self.spark_context.master if is_given() else self.settings.master
+        return not re.fullmatch(r"local(\[.*\])?", master)
+
     def map(self, function: Callable[[Item], Result], items: Iterable[Item], label: str = "") -> list[Result]:
         """Call `function` in one task for each item, and return the results in order."""
         items = list(items)
         if not items:
             return []
-        tasks = self.spark_context.parallelize(items, len(items)).map(partial(_catch_user_error, function))
-        with watch_tasks(self.spark_context, label):
+        tasks = self.spark_context.parallelize(items, len(items)).map(partial(_call, function, uris.driver_access()))
+        with watch_tasks(self.spark_context, label), explaining_failures():
             results = tasks.collect()
         for result in results:
             if isinstance(result, RoadgraphError):
@@ -76,8 +98,24 @@ def _start(settings: SparkSettings, started: Future[SparkContext]) -> None:
         spark.parallelize([0], 1).map(abs).collect()  # starts the Python workers
 
 
-def _catch_user_error(function: Callable[[Item], Result], item: Item) -> Result | RoadgraphError:
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    """Turn the failures that lie in the cluster's set-up into one line. A fault of ours keeps its traceback."""
+    from py4j.protocol import Py4JJavaError
+
+    try:
+        yield
+    except Py4JJavaError as error:
+        text = error.java_exception.toString()
+        for pattern, kind, advice in KNOWN_FAILURES:
+            if found := re.search(pattern, text):
+                raise kind(f"Spark failed ({found[0].strip()}). {advice}") from error
+        raise
+
+
+def _call(function: Callable[[Item], Result], access: uris.Access, item: Item) -> Result | RoadgraphError:
     """Carry a user's error home as a value: Spark would retry it, then bury it in a Java stack trace."""
+    uris.adopt(access)
     try:
         return function(item)
     except RoadgraphError as error:

@@ -1,8 +1,13 @@
-"""A stage's fingerprint changes whenever its result could."""
+"""A stage's fingerprint changes whenever its result could.
+
+It covers what the stages before it wrote, not how they came to: a network that is downloaded again but has not
+changed is read again, and nothing after it is redone.
+"""
 
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -12,22 +17,51 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from roadgraph.config import Config
-from roadgraph.locations import list_files
+from roadgraph.errors import InputError
+from roadgraph.locations import InputFile, list_files
 from roadgraph.pipeline.stage import Stage
+from roadgraph.pipeline.store.files import Origin, StageOutput
+
+# Formats that keep a part of their data in files beside the one that is named.
+COMPANIONS = {".shp": ("dbf", "shx", "prj", "cpg"), ".tab": ("dat", "map", "id"), ".mif": ("mid",)}
 
 
-def fingerprint(stage: Stage, config: Config, upstream: Mapping[str, str]) -> str:
-    """Digest the code, the settings, the input files' sizes and times, and the upstream fingerprints."""
-    sources = {name: to_jsonable_python(getattr(config.input, name)) for name in stage.inputs}
-    return digest(
-        {
-            "code": code_version(),
-            "settings": {key: attrgetter(key)(config) for key in stage.settings},
-            "sources": sources,
-            "files": [list_files(path) for source in sources.values() if source for path in _paths(source)],
-            "upstream": {name: upstream[name] for name in stage.needs(config)},
-        }
+def own_origin(stage: Stage, config: Config) -> Origin:
+    """Describe the code, the settings and the input files, by their sizes and times, that a stage starts from."""
+    settings = {key: attrgetter(key)(config) for key in stage.settings}
+    sources = {name: source for name in stage.inputs if (source := getattr(config.input, name))}
+    listed = {name: input_files(source) for name, source in sources.items()}
+    inputs = {name: digest([source, listed[name]]) for name, source in sources.items()}
+    return Origin(
+        recipe=digest([code_version(), settings, inputs, stage.outside(config)]),
+        series=digest([settings | {"date": None}, sources]),
+        inputs=inputs,
+        input_bytes={name: sum(file.size for file in found) for name, found in listed.items()},
+        settings=config.model_dump(mode="json", exclude={"spark"}),
     )
+
+
+def with_upstream(origin: Origin, upstream: Mapping[str, StageOutput]) -> Origin:
+    series = digest([origin.series, {name: output.origin.series for name, output in upstream.items()}])
+    return origin._replace(series=series, upstream={name: content(output) for name, output in upstream.items()})
+
+
+def fingerprint(origin: Origin) -> str:
+    return digest([origin.recipe, origin.upstream])
+
+
+def content(output: StageOutput) -> str:
+    return digest([{name: (file.size, file.crc32) for name, file in output.files.items()}, output.facts])
+
+
+def input_files(source: Any) -> list[InputFile]:
+    paths = [value for key, value in source if isinstance(value, str) and (key == "path" or key.endswith("_path"))]
+    found = [file for path in paths for file in list_files(path)]
+    for location in [file.location for file in found]:
+        for ending in COMPANIONS.get(location[-4:].lower(), ()):
+            with suppress(InputError):
+                found += list_files(location[:-3] + (ending.upper() if location[-3:].isupper() else ending))
+    return sorted(set(found))
 
 
 def digest(value: Any) -> str:
@@ -41,13 +75,9 @@ def code_version() -> str:
 
 def _sources(folder: Traversable) -> Iterator[bytes]:
     for entry in sorted(folder.iterdir(), key=attrgetter("name")):
-        if entry.name.endswith(".py"):
-            yield entry.read_bytes()
-        elif entry.is_dir() and entry.name != "__pycache__":
+        if entry.name.startswith(".") or entry.name == "__pycache__":
+            continue
+        if entry.is_dir():
             yield from _sources(entry)
-
-
-def _paths(source: Mapping[str, Any]) -> Iterator[str]:
-    for key, value in source.items():
-        if isinstance(value, str) and (key == "path" or key.endswith("_path")):
-            yield value
+        else:
+            yield entry.read_bytes()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 APP_NAME = "roadgraph"
-_starting = threading.Lock()
+_starting, _launching = threading.Lock(), threading.Event()
 _embedded: dict[str, SparkSettings] = {}  # by application id
 
 TASK_ENVIRONMENT = {
@@ -40,6 +41,17 @@ LOCAL_PROPERTIES = {
 }
 
 
+def is_submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def is_given() -> bool:
+    """Say whether spark-submit or the caller's own session, not our settings, decides where Spark runs."""
+    context_class = getattr(sys.modules.get("pyspark"), "SparkContext", None)  # importing it would take a while
+    spark = context_class and context_class._active_spark_context
+    return is_submitted() or bool(spark and not _launching.is_set() and spark.applicationId not in _embedded)
+
+
 def start_spark(settings: SparkSettings) -> SparkContext:
     """Return a context that stays up for later runs in this process."""
     from pyspark import SparkConf, SparkContext
@@ -50,12 +62,16 @@ def start_spark(settings: SparkSettings) -> SparkContext:
             spark.stop()
             spark = None
         if spark is None:
-            if "PYSPARK_GATEWAY_PORT" in os.environ:  # spark-submit has chosen the master and the resources
+            if is_submitted():  # spark-submit has chosen the master and the resources
                 SparkContext._ensure_initialized()
                 spark = SparkContext(conf=SparkConf().setAll(_user_properties(settings).items()))
             else:
-                spark = _start_embedded(settings)
-                _embedded[spark.applicationId] = settings
+                _launching.set()
+                try:
+                    spark = _start_embedded(settings)
+                    _embedded[spark.applicationId] = settings
+                finally:
+                    _launching.clear()
         spark.environment.update(TASK_ENVIRONMENT)
         return spark
 
@@ -67,7 +83,7 @@ def _start_embedded(settings: SparkSettings) -> SparkContext:
     if not os.environ.get("JAVA_HOME") and not shutil.which("java"):
         raise ConfigError("Spark needs Java 17 or 21. Install one and put it on PATH or in JAVA_HOME.")
     properties = {
-        "spark.master": settings.master,
+        "spark.master": re.sub(r"^(local\[[\d*]+)\]$", r"\1,2]", settings.master),  # a task that dies is tried again
         "spark.app.name": APP_NAME,
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.memory": f"{_driver_memory_mb()}m",

@@ -10,7 +10,7 @@ from roadgraph.simulate.city import METRES_PER_DEGREE, City
 from roadgraph.simulate.routing import find_routes
 from roadgraph.simulate.traffic import DAYS, START, demand_by_minute, rush_by_minute, speed_kph
 
-MEAN_BLOCKS = 81.0  # as the crow would drive a grid; detours bring a route to about 87 segments
+MEAN_BLOCKS = 86.0  # as the crow would drive a grid; detours bring a route to about 87 segments
 FIX_INTERVAL_S = 15
 GPS_ERROR_M = 6.0
 BATCH_TRIPS = 10_000

@@ -2,115 +2,174 @@
 
 from __future__ import annotations
 
-import json
-import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
+from datetime import UTC, date, datetime
+from typing import Any, Literal
 
 from pyarrow import fs
 
+from roadgraph import uris
 from roadgraph.errors import StoreError
-from roadgraph.locations import open_file, resolve
-from roadgraph.pipeline.store.files import StageOutput, StoredFile, write_bytes
+from roadgraph.locations import resolve
+from roadgraph.pipeline.store import view
+from roadgraph.pipeline.store.files import ATTEMPT_FILE, StageOutput, StoredFile, is_intact, lost
+from roadgraph.pipeline.store.lock import hold
+from roadgraph.pipeline.store.records import DamagedRecord, from_manifest, read_record, to_manifest, write_record
 
-FORMAT_VERSION = 1
-POINTER = "published.json"
+POINTER, RUN_RECORD, MANIFEST = "published.json", "run.json", "manifest.json"
+RUN_ID = re.compile(r"\d{8}T\d{12}Z")
+Status = Literal["passed", "backfill", "rejected"]
 
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run. A stage that it reused still lives in the folder of the run that made it."""
+    """A finished run. A stage that it reused or carried forward still lives in the folder of the run that made it."""
 
     root: str
     run_id: str
     stages: Mapping[str, StageOutput]
     settings: dict[str, Any]
+    """This run's config. A stage that came from another job has its own, in `origin.settings`."""
+    day: date = date.min
+    """The `date` setting, or else the local day on which it started."""
+    status: Status = "passed"
 
     def stage(self, name: str) -> StageOutput:
         if name not in self.stages:
             raise StoreError(f"{self.root} holds no '{name}' results. Run that job with --out {self.root} first.")
         return self.stages[name]
 
+    @property
+    def folder(self) -> str:
+        return f"{self.root}/runs/{self.run_id}"
+
+    @property
+    def tables_location(self) -> str:
+        """Where to send users for the tables, right after this run."""
+        if self.status != "passed":
+            return self.folder
+        return self.root if "://" in self.root else f"{self.root}/{view.LINK}"
+
 
 class RunStore:
     def __init__(self, root: str) -> None:
+        root = uris.plain(root if "://" in root else os.path.expanduser(root))
         self.filesystem, self.path = resolve(root)
-        self.root = root.rstrip("/") if "://" in root else self.path
+        self.is_local = self.filesystem.type_name == "local"
+        self.root = self.path if self.is_local else root.rstrip("/")
+        self.confirm_hold: Callable[[], None] = lambda: None
+        self._intact: dict[StoredFile, bool] = {}
+
+    def open(self) -> Run:
+        """Return the published run or, if the root is a run's own folder, that run."""
+        parent, _, run_id = self.root.rpartition("/runs/")
+        run = RunStore(parent).run(run_id) if parent and RUN_ID.fullmatch(run_id) else self.published()
+        if not run:
+            raise StoreError(f"{self.root} holds no finished run. Give the folder that a job's --out named.")
+        return run
+
+    def published_id(self) -> str | None:
+        pointer = read_record(f"{self.root}/{POINTER}")
+        return pointer["run_id"] if pointer else None
+
+    def published(self) -> Run | None:
+        run_id = self.published_id()
+        run = self.run(run_id) if run_id else None
+        if run_id and not run:
+            raise DamagedRecord(
+                f"{self.root}: the record of the published run {run_id} is lost. "
+                "Run the job again, or publish another run with `roadgraph runs`."
+            )
+        return run
+
+    def run(self, run_id: str) -> Run | None:
+        record = self._read(f"runs/{run_id}/{RUN_RECORD}")
+        if not record:
+            return None
+        stages = {name: from_manifest(self.root, manifest) for name, manifest in record["stages"].items()}
+        day = date.fromisoformat(record.get("day", run_id[:8]))
+        return Run(self.root, run_id, stages, record["settings"], day, record.get("status", "passed"))
+
+    def run_ids(self) -> list[str]:
+        """Newest first, with those of runs that never finished."""
+        names = (entry.base_name for entry in self.entries("runs", recursive=False))
+        return sorted(filter(RUN_ID.fullmatch, names), reverse=True)
+
+    def runs(self) -> list[Run]:
+        return list(filter(None, map(self.run, self.run_ids())))
+
+    def outputs(self, stage: str, run_ids: list[str]) -> Iterator[StageOutput]:
+        """Yield what these runs made of a stage, whether or not they finished."""
+        for run_id in run_ids:
+            if manifest := self._read(f"runs/{run_id}/{stage}/{MANIFEST}"):
+                yield from_manifest(self.root, manifest)
+
+    def is_intact(self, output: StageOutput) -> bool:
+        for file in output.files.values():
+            if file not in self._intact:
+                self._intact[file] = is_intact(self.root, file)
+        return all(self._intact[file] for file in output.files.values())
+
+    def entries(self, folder: str, recursive: bool = True) -> Iterator[fs.FileInfo]:
+        selector = fs.FileSelector(f"{self.path}/{folder}", recursive=recursive, allow_not_found=True)
+        with self.reporting_errors():
+            return iter(self.filesystem.get_file_info(selector))
 
     @contextmanager
-    def writing(self) -> Iterator[str]:
-        """Hold the store for one writer, and yield the id of its new run."""
-        from filelock import FileLock, Timeout
-
+    def reporting_errors(self) -> Iterator[None]:
         try:
-            self.filesystem.create_dir(self.path)
-            lock = FileLock(f"{self.path}/.lock", blocking=False).acquire()
-        except Timeout:
-            raise StoreError(f"{self.root}: another run is writing here. Wait for it to end.") from None
+            yield
         except OSError as error:
-            raise StoreError(f"{self.root}: cannot write here: {error}") from None
-        with lock:
-            yield f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z"
+            raise StoreError(f"{self.root}: {error}") from None
 
-    def find_stage(self, name: str, fingerprint: str) -> StageOutput | None:
-        """Return the newest intact output with this fingerprint, also from a run that never finished."""
-        runs = self.filesystem.get_file_info(fs.FileSelector(f"{self.path}/runs", allow_not_found=True))
-        for run_id in sorted((run.base_name for run in runs if not run.is_file), reverse=True):
-            manifest = self._read(f"runs/{run_id}/{name}/manifest.json")
-            if manifest and manifest["fingerprint"] == fingerprint and (output := self._output(manifest)).is_intact():
-                return output
-        return None
+    @contextmanager
+    def writing(self, lease_s: float = 60) -> Iterator[str]:
+        """Hold the store for one writer, and yield the id of its new run."""
+        self.published_id()  # a newer format is refused before anything is written
+        with hold(self.root, lease_s) as self.confirm_hold:
+            yield f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z"
 
     def commit_stage(self, folder: str, output: StageOutput) -> None:
         """Delete the files of losing attempts, then write the manifest that makes the stage count."""
+        self.confirm_hold()
         kept = {f"{self.path}/{file.path}" for file in output.files.values()}
-        selector = fs.FileSelector(f"{self.path}/{folder}", recursive=True, allow_not_found=True)
-        for entry in self.filesystem.get_file_info(selector):
-            if entry.is_file and entry.path not in kept:
-                self.filesystem.delete_file(entry.path)
-        self._write(f"{folder}/manifest.json", _manifest(output))
+        for entry in self.entries(folder):
+            if entry.is_file and ATTEMPT_FILE.fullmatch(entry.base_name) and entry.path not in kept:
+                with self.reporting_errors(), suppress(FileNotFoundError):
+                    self.filesystem.delete_file(entry.path)
+        write_record(f"{self.root}/{folder}/{MANIFEST}", to_manifest(output))
+
+    def save(self, run: Run) -> None:
+        """Record a finished run, which readers do not see yet."""
+        self.confirm_hold()
+        self._require_files(run)
+        stages = {name: to_manifest(output) for name, output in run.stages.items()}
+        record = {"day": run.day.isoformat(), "status": run.status, "settings": run.settings, "stages": stages}
+        write_record(f"{run.folder}/{RUN_RECORD}", record)
+        if self.is_local:
+            view.link_tables(run)
 
     def publish(self, run: Run) -> None:
-        stages = {name: _manifest(output) for name, output in run.stages.items()}
-        self._write(f"runs/{run.run_id}/run.json", {"settings": run.settings, "stages": stages})
-        self._write(POINTER, {"run_id": run.run_id})
+        """Show a saved run to readers, by one write."""
+        self.confirm_hold()
+        linked = self.is_local and view.link_tables(run)
+        write_record(f"{self.root}/{POINTER}", {"run_id": run.run_id, "day": str(run.day), **view.index(run)})
+        if linked:
+            view.point_at(run)
 
-    def published(self) -> Run | None:
-        pointer = self._read(POINTER)
-        record = pointer and self._read(f"runs/{pointer['run_id']}/run.json")
-        if not pointer or not record:
-            return None
-        stages = {name: self._output(manifest) for name, manifest in record["stages"].items()}
-        return Run(self.root, pointer["run_id"], stages, record["settings"])
-
-    def open(self) -> Run:
-        if run := self.published():
-            return run
-        raise StoreError(f"{self.root} holds no finished run. Give the folder that a job's --out named.")
-
-    def _output(self, manifest: dict[str, Any]) -> StageOutput:
-        files = {name: StoredFile(**file) for name, file in manifest["files"].items()}
-        return StageOutput(self.root, files, manifest["facts"], manifest["fingerprint"], manifest["seconds"])
+    def _require_files(self, run: Run) -> None:
+        sizes = {entry.path: entry.size for entry in self.entries("runs")}
+        for output in run.stages.values():
+            for file in output.files.values():
+                if sizes.get(f"{self.path}/{file.path}") != file.size:
+                    raise lost(f"{self.root}/{file.path}")
 
     def _read(self, relative: str) -> dict[str, Any] | None:
-        try:
-            with open_file(f"{self.root}/{relative}") as file:
-                record = json.loads(file.read())
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        if record["format_version"] > FORMAT_VERSION:
-            raise StoreError(f"{self.root} was written by a newer roadgraph. Upgrade to open it.")
-        return record
-
-    def _write(self, relative: str, record: dict[str, Any]) -> None:
-        draft = f"{relative}.{secrets.token_hex(4)}.tmp"
-        write_bytes(f"{self.root}/{draft}", json.dumps({"format_version": FORMAT_VERSION, **record}).encode())
-        self.filesystem.move(f"{self.path}/{draft}", f"{self.path}/{relative}")
-
-
-def _manifest(output: StageOutput) -> dict[str, Any]:
-    files = {name: file._asdict() for name, file in output.files.items()}
-    return {"fingerprint": output.fingerprint, "seconds": output.seconds, "facts": output.facts, "files": files}
+        """A damaged manifest or run record counts as none, so that its work is done again."""
+        with suppress(DamagedRecord):
+            return read_record(f"{self.root}/{relative}")
+        return None

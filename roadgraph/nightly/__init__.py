@@ -1,0 +1,1 @@
+"""Comparing a night with the one before."""
