@@ -1,0 +1,1 @@
+"""Forecasts of counts and speeds: features, backtests and intervals."""

@@ -1,0 +1,145 @@
+"""Features for steps shorter than a week: a weekly profile, and how far each series has lately run from it."""
+
+import numpy as np
+
+from roadgraph.arrays import BoolArray, Float32Array, Int32Array
+from roadgraph.forecast.calendar import Calendar, latest_known
+from roadgraph.forecast.grid import DAY, HOUR, WEEK
+from roadgraph.forecast.neighbours import Pool, correlated_pool
+from roadgraph.forecast.rows import Features, Rows, at, first_known, lags, median
+from roadgraph.forecast.smoothing import level_ratio, smooth, step_chain, weekly_profile
+
+PROFILE_RATES = np.array([0.1, 0.08, 0.15], np.float32)
+LEVEL_HALF_LIFE_DAYS = 2.0
+PRESENT_FADES_S = 2 * HOUR
+BASE_GUESSES = (
+    "profile_at_level_of_day",
+    "profile_at_level_of_3_days",
+    "profile_at_ratio_of_3_like_days",
+    "profile_at_ratio_of_7_like_days",
+    "median_of_5_like_days",
+    "median_of_5_weeks",
+)
+
+Columns = dict[str, Float32Array]
+
+
+class WeeklyFeatures:
+    def __init__(self, values: Float32Array, calendar: Calendar, allowed: BoolArray, chosen_before: int) -> None:
+        """Summarise `values` [series, steps], and choose neighbours among `allowed` on the steps before a bound."""
+        self.values, self.calendar = values, calendar
+        every, day = step_chain(values.shape[1]), max(1.0, DAY / calendar.step_s)
+        self.is_minutes = calendar.step_s < HOUR
+        self.chains = np.stack([calendar.same_time, calendar.same_day_type, calendar.same_weekday])
+        self.last = smooth(values, every, 1.0)
+        self.recent = smooth(values, every, 0.25)
+        self.unit = np.maximum(smooth(values, every, 1 / (14 * day)), 1e-6)
+        self.profiles, self.expected = weekly_profile(values, self.chains, PROFILE_RATES, LEVEL_HALF_LIFE_DAYS * day)
+        half_lives = {"2_steps": 1.5, "6_steps": 6.0, "day": 0.7 * day, "3_days": 3 * day, "2_weeks": 14 * day}
+        self.levels = {name: level_ratio(values, self.expected, life) for name, life in half_lives.items()}
+        deviation = (values - first_known(self.expected * self.levels["3_days"], self.unit)) / self.unit
+        self.deviation = smooth(deviation, every, 1.0)
+        self.slot_noise = smooth(np.abs(deviation), calendar.same_time, 0.1)
+        self.jitter = smooth(np.abs(np.diff(deviation, axis=1, prepend=np.float32(np.nan))), every, 0.12)
+        self.pools: dict[str, Pool] = {}
+        if allowed.any():
+            self.relative = self.last / self.unit
+            self.slow = smooth(self.relative, every, 0.1)
+            signal = (self.relative if self.is_minutes else np.clip(self.deviation, -1, 1))[:, :chosen_before]
+            changes = signal[:, 3:] - signal[:, :-3]
+            leads = {"twins": 0, "leaders": 3} if self.is_minutes else {"twins": 0}
+            self.pools = {name: correlated_pool(changes, allowed, lead) for name, lead in leads.items()}
+
+    def __call__(self, rows: Rows) -> Features:
+        series, origin, target = rows
+        calendar, ahead = self.calendar, (target - origin).astype(np.float32)
+        unit, last, recent, jitter = (
+            at(summary, series, origin) for summary in (self.unit, self.last, self.recent, self.jitter)
+        )
+        anchors = [latest_known(chain, target, origin) for chain in self.chains]
+        guesses = self._seasonal_guesses(rows, anchors, unit) | {"last_value": last, "recent_mean": recent}
+        base = first_known(median(np.stack([guesses[name] for name in BASE_GUESSES], axis=1)), unit)
+        scale = 0.8 * np.maximum(base, guesses["profile_at_level_of_2_weeks"]) + 0.2 * unit
+        if self.is_minutes:
+            fade = np.exp(-ahead * calendar.step_s / PRESENT_FADES_S)
+            then = self._profile(1, series, np.where(anchors[1] < 0, -1, anchors[1] - (target - origin)), origin)
+            guesses["last_with_usual_change"] = last + self._profile(1, series, anchors[1], origin) - then
+            base, scale = base + fade * (0.7 * last + 0.3 * recent - base), unit
+        slot_noise = at(self.slot_noise, series, anchors[0])
+        columns = {name: (guess - base) / scale for name, guess in guesses.items()}
+        columns |= {
+            f"change_over_{back}": (last - at(self.last, series, origin - back)) / unit for back in (1, 2, 3, 6)
+        }
+        columns |= {
+            "steps_ahead": ahead,
+            "time_of_day": (calendar.wall % DAY / HOUR)[target],
+            "weekday": calendar.weekday[target],
+            "holiday": calendar.is_holiday[target],
+            "holiday_next_door": calendar.days_off_around[target],
+            "mean": unit,
+            "base_over_mean": base / unit,
+            "last_over_mean": last / unit,
+            "last_deviation": at(self.deviation, series, origin),
+            "last_minus_recent": (last - recent) / unit,
+            "jitter": jitter,
+            "slot_noise": slot_noise * unit / scale,
+        }
+        for name, pool in self.pools.items():
+            columns |= {f"{name}_{key}": column for key, column in self._pooled(pool, series, origin).items()}
+        noise = (slot_noise + jitter) / 2 if self.is_minutes else slot_noise
+        return Features(columns, base, scale, unit * first_known(noise, jitter) + 0.02 * scale)
+
+    def _seasonal_guesses(self, rows: Rows, anchors: list[Int32Array], unit: Float32Array) -> Columns:
+        """Return rival estimates of the target from earlier days. Most are medians, as sensors often misread."""
+        series, origin, target = rows
+        any_day, day_type, weekday = (self._profile(kind, series, anchors[kind], origin) for kind in range(3))
+        profile = first_known(weekday, day_type, any_day, unit)
+        levels = {name: at(level, series, origin) for name, level in self.levels.items()}
+        days, like_days, weeks = (
+            lags(self.values, series, chain, anchor, count)
+            for chain, anchor, count in zip(self.chains, anchors, (7, 12, 10), strict=True)
+        )
+        margin = 0.02 * unit[:, None]
+        ratios = (like_days[:, :7] + margin) / (lags(self.expected, series, self.chains[1], anchors[1], 7) + margin)
+        guesses = {f"profile_at_level_of_{name}": profile * level for name, level in levels.items()}
+        guesses |= {
+            "day_type_profile": day_type * levels["day"],
+            "daily_profile": any_day * levels["day"],
+            "profile_at_ratio_of_3_like_days": profile * median(ratios[:, :3]),
+            "profile_at_ratio_of_7_like_days": profile * median(ratios),
+            "median_of_7_days": median(days),
+            "highest_of_5_like_days": np.fmax.reduce(like_days[:, :5], axis=1),
+            "lowest_of_5_like_days": np.fmin.reduce(like_days[:, :5], axis=1),
+            **{f"median_of_{count}_like_days": median(like_days[:, :count]) for count in (3, 5, 12)},
+            **{f"median_of_{count}_weeks": median(weeks[:, :count]) for count in (5, 10)},
+        }
+        for name, earlier, anchor in zip(("day", "like_day", "week"), (days, like_days, weeks), anchors, strict=True):
+            just_after = np.where(anchor < 0, -1, np.minimum(anchor + 1, origin))
+            guesses[f"{name}_before"] = earlier[:, 0]
+            guesses[f"level_around_{name}_before"] = profile * at(self.levels["2_steps"], series, just_after)
+        year = 52 * WEEK // self.calendar.step_s
+        year_before = np.where(target - year <= origin, target - year, -1)
+        growth = unit / at(self.unit, series, origin - year)
+        return guesses | {"year_before": at(self.values, series, year_before) * growth}
+
+    def _profile(self, kind: int, series: Int32Array, step: Int32Array, origin: Int32Array) -> Float32Array:
+        """Return the profile at `step`, averaged over the quarter of an hour on each side."""
+        centre, reach = at(self.profiles[kind], series, step), 900 // self.calendar.step_s
+        shifts = sorted({-reach, -(reach // 2), reach // 2, reach} - {0})
+        near = (at(self.profiles[kind], series, np.minimum(step + shift, origin)) for shift in shifts)
+        return sum((first_known(value, centre) for value in near), centre) / (1 + len(shifts))
+
+    def _pooled(self, pool: Pool, series: Int32Array, origin: Int32Array) -> Columns:
+        members, weights = pool.members[series], pool.weights[series]
+
+        def theirs(summary: Float32Array, back: int = 0) -> Float32Array:
+            values = at(summary, members, origin[:, None] - back)
+            return np.where(weights == 0, 0, weights * values).sum(axis=1)
+
+        value = theirs(self.relative)
+        gap = value - at(self.relative, series, origin)
+        columns = {"deviation": theirs(self.deviation), "strength": pool.strength[series]}
+        if self.is_minutes:
+            columns |= {"gap": gap, "gap_change": gap - theirs(self.slow) + at(self.slow, series, origin)}
+            columns |= {f"change_over_{back}": value - theirs(self.relative, back) for back in (1, 3)}
+        return columns

@@ -1,0 +1,109 @@
+"""One measure's models: rows built on the executors, a search, the fits, and their outputs."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from roadgraph.arrays import Float32Array
+from roadgraph.forecast.calendar import Calendar
+from roadgraph.forecast.design import uncorrelated_columns
+from roadgraph.forecast.grid import HOUR
+from roadgraph.forecast.periods import Periods
+from roadgraph.forecast.rows import origins_in_reach
+from roadgraph.pipeline.context import Context
+from roadgraph.pipeline.forecast.places import Places
+from roadgraph.pipeline.forecast.tasks import WORK, Fit, RowFiles, apply_models, build_rows, fit_model
+from roadgraph.pipeline.tuning import tune
+from roadgraph.tuning.space import STEADY, UNTUNED, with_trees
+from roadgraph.tuning.training import Objective, Samples, gain_shares, load_model
+
+MODEL = "xgboost"
+ROWS_FOR_CORRELATION = 20_000
+SQUARED: Objective = {"objective": "reg:squarederror", "eval_metric": "rmse", "base_score": 0}
+START = {**STEADY, "max_depth": 7, "min_child_weight": 30.0, "colsample_bytree": 0.5, "subsample": 1.0}
+FOREST = {**UNTUNED, "max_depth": 10, "subsample": 0.632, "learning_rate": 1.0, "n_estimators": 1, "reg_lambda": 0.0}
+BASELINES = {
+    "untuned_xgboost": (SQUARED, UNTUNED),
+    "random_forest": ({**SQUARED, "num_parallel_tree": 100, "colsample_bynode": 0.33}, FOREST),
+}
+
+
+class Modelled(NamedTuple):
+    files: RowFiles
+    """The outputs are named `validation`, `MODEL` and each baseline for the test rows, and `final` for the future."""
+    importance: dict[str, float | None]
+    """Each feature's share of the final model's gain; None if it was pruned."""
+
+
+def model_measure(
+    context: Context, measures: dict[str, Float32Array], places: Places, calendar: Calendar, periods: Periods
+) -> Modelled:
+    """Model the first of `measures`."""
+    config, name = context.config, next(iter(measures))
+    files, features, rows = _build(context, measures, places, calendar, periods)
+    train, valid = (
+        files.samples("sample", *span) for span in ((0, periods.validation), (periods.validation, periods.cut))
+    )
+    sampled = np.concatenate([part.at_most(ROWS_FOR_CORRELATION, 0).features for part in (train, valid)])
+    columns = uncorrelated_columns(sampled, config.forecast.max_correlation) or [0]
+    train, valid = (part._replace(features=part.features.take(columns, axis=1)) for part in (train, valid))
+    objective = SQUARED if files.power == 2 else _absolute_objective(train)
+    cut = float(calendar.times[periods.cut])
+    tuned = tune(context, f"forecast {name}", train, valid, objective, cut, START)
+    # More rows bear more trees.
+    trees = tuned.params["n_estimators"] * max(1, rows / max(len(train.target), 1)) ** (0.25 * bool(tuned.trials))
+    params = with_trees(tuned.params, min(trees, config.tuning.max_trees))
+    fits = [
+        Fit("final", "learn", periods.end, objective, params),
+        Fit(MODEL, "learn", periods.cut, objective, params),
+        *(Fit(method, "learn", periods.cut, *BASELINES[method]) for method in config.forecast.baselines),
+    ]
+    files = files._replace(columns=columns)
+    workers = -(-rows // config.forecast.rows_per_worker)
+    if workers > 1:
+        from roadgraph.pipeline.forecast.estimator import fit_with_estimator
+
+        for job in fits:
+            fit_with_estimator(context, files, job, workers, float(np.mean(valid.weight)))
+        fits = []
+    fits.append(Fit("validation", "sample", periods.validation, objective, tuned.params))
+    context.map(partial(fit_model, files, config.seed), fits, f"training {name}")
+    files = files._replace(stored=context.written())
+    models = {"test": [MODEL, *config.forecast.baselines], "validation": ["validation"], "future": ["final"]}
+    items = [(kind, block) for kind in models for block in range(files.blocks)]
+    context.map(partial(apply_models, files, models), items, f"forecasting {name}")
+    gains = {}
+    if files.stored.has(f"{WORK}model/final"):
+        gains = dict(zip(columns, gain_shares(load_model(files.stored.blob(f"{WORK}model/final"))), strict=True))
+    importance = {feature: gains.get(column) for column, feature in enumerate(features)}
+    return Modelled(files._replace(stored=context.written()), importance)
+
+
+def _build(
+    context: Context, measures: dict[str, Float32Array], places: Places, calendar: Calendar, periods: Periods
+) -> tuple[RowFiles, list[str], int]:
+    settings, out, blocks = context.config.forecast, context.out, 0
+    for block in places.blocks(measures, periods.horizon * max(1, len(periods.test_origins))):
+        out.arrays(f"{WORK}block/{blocks}", block.arrays())
+        blocks += 1
+    observed = np.isfinite(next(iter(measures.values()))[:, : periods.cut]).sum(axis=0)
+    possible = max(1, int(observed @ origins_in_reach(periods.training_origins, periods.cut, periods.horizon)[1]))
+    rows = min(possible, settings.max_rows)
+    shares = (rows / possible, 1.25 * context.config.tuning.max_rows / rows)
+    task = partial(build_rows, context.written(), calendar, periods, settings.features, shares)
+    names, counts = zip(*context.map(task, range(blocks), "features"), strict=True)
+    is_squared = settings.loss == "squared" or (settings.loss == "auto" and calendar.step_s < HOUR)
+    return RowFiles(context.written(), blocks, 2 if is_squared else 1), names[0], sum(counts)
+
+
+def _absolute_objective(train: Samples) -> Objective:
+    """A narrow pseudo-Huber loss is as accurate as the absolute one, in half the time."""
+    width = max(0.01, 0.6 * float(np.median(np.abs(train.target)))) if len(train.target) else 0.05
+    return {
+        **SQUARED,
+        "objective": "reg:pseudohubererror",
+        "eval_metric": "mae",
+        "huber_slope": width,
+        "max_delta_step": 6 * width,
+    }
