@@ -1,12 +1,12 @@
 """Arrow columns to and from NumPy. pyarrow's own conversions import pandas, which costs more than a city's build."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
-
-from roadgraph.arrays import BoolArray
 
 Column = pa.Array | pa.ChunkedArray
 
@@ -30,6 +30,38 @@ def to_numpy(column: Column, dtype: type[np.generic], null: float = 0) -> NDArra
     return np.concatenate(parts)
 
 
-def to_mask(column: Column) -> BoolArray:
+def to_mask(column: Column) -> NDArray[np.bool_]:
     """Copy booleans into a new array, with false where the column has none."""
     return to_numpy(column, np.uint8).view(np.bool_)
+
+
+def text_array(texts: Sequence[str | None]) -> pa.Array:
+    encoded = [(text or "").encode(errors="replace") for text in texts]
+    valid = to_arrow(np.array([text is not None for text in texts], np.bool_)).buffers()[1]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.Array.from_buffers(pa.string(), len(texts), [valid, *map(pa.py_buffer, (offsets, b"".join(encoded)))])
+
+
+def join_texts(*parts: Column | str) -> Column:
+    """Join columns and fixed texts, row by row. A null part gives a null."""
+    columns = [text_array([part])[0] if isinstance(part, str) else part.cast(pa.string()) for part in (*parts, "")]
+    return pc.binary_join_element_wise(*columns)
+
+
+def distinct_texts(column: Column) -> tuple[list[str], NDArray[np.int32]]:
+    """Return the distinct values as text, with "" for null, and each row's place among them."""
+    column = column.cast(pa.string())
+    values = pc.unique(column)
+    return [text or "" for text in values.to_pylist()], to_numpy(pc.index_in(column, value_set=values), np.int32)
+
+
+def map_to_numbers(column: Column, function: Callable[[str], float], dtype: type[np.generic]) -> NDArray[Any]:
+    """Apply `function` to each row's text, calling it once for each distinct value."""
+    texts, places = distinct_texts(column)
+    return np.array([function(text) for text in texts], dtype)[places]
+
+
+def map_to_texts(column: Column, function: Callable[[str], str]) -> pa.Array:
+    """As `map_to_numbers`. An empty result is null."""
+    texts, places = distinct_texts(column)
+    return text_array([function(text) or None for text in texts]).take(to_arrow(places))

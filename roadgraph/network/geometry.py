@@ -1,7 +1,7 @@
 """Lines as flat coordinate arrays, and their WKB form."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -171,3 +171,8 @@ def midpoints(wkb: Column) -> tuple[Float64Array, Float64Array]:
         lon[done : done + count], lat[done : done + count] = found[:2]
         done += count
     return lon, lat
+
+
+def per_line(wkb: Column, function: Callable[[Lines], NDArray[Any]]) -> NDArray[Any]:
+    """Join what `function` returns for each batch of a column that has rows."""
+    return np.concatenate([function(lines) for lines in polyline_batches(wkb)])

@@ -13,6 +13,12 @@ def _needs_a_network_file(config: Config) -> Sequence[str]:
     return ()
 
 
+def _companion_files(config: Config) -> Sequence[object]:
+    from roadgraph.readers.network.files import companion_files
+
+    return companion_files(config.input.network) if config.input.network else ()
+
+
 STAGES = (
     Stage(
         "network",
@@ -20,6 +26,7 @@ STAGES = (
         wanted=lambda config: config.input.network is not None,
         needs=_needs_a_network_file,
         inputs=("network",),
+        outside=_companion_files,
         uses_spark=False,
     ),
 )

@@ -1,22 +1,33 @@
-"""Street networks."""
+"""Street networks. Each format imports its libraries only when a file needs them."""
 
-import numpy as np
-import pyarrow as pa
-import shapely
-from pyproj import Geod
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from roadgraph.config.network import NetworkSource
-from roadgraph.readers.tables import Column, read_table
-from roadgraph.schema import SEGMENTS
+from roadgraph.readers.network.files import find_files
+
+if TYPE_CHECKING:
+    from roadgraph.readers.network.streets import Streets
 
 
-def read_network(source: NetworkSource) -> pa.Table:
-    columns = [Column("from_node", "id"), Column("to_node", "id"), Column("geometry", "raw")]
-    columns += [Column("link_id", "id"), Column("speed_kph", "number"), Column("road_class", "text", required=False)]
-    links = read_table(source, columns, "UTC").table
-    lines = shapely.from_wkb(links["geometry"].to_numpy())
-    points, rows = shapely.get_coordinates(lines, return_index=True)
-    steps = Geod(ellps="WGS84").line_lengths(*points.T) * (rows[1:] == rows[:-1])
-    values = dict(zip(links.column_names, links.columns, strict=True))
-    values |= {"segment_id": links["link_id"], "length_m": np.bincount(rows[1:], steps)}
-    return pa.table({field.name: values.get(field.name, pa.nulls(len(links))) for field in SEGMENTS}).cast(SEGMENTS)
+def read_network(source: NetworkSource) -> Streets:
+    """Return the directed segments (schema.SEGMENTS), their turn rules, and what was left out or assumed."""
+    from roadgraph.readers.network.streets import finish
+
+    files = find_files(source)
+    if files.format == "osm":
+        from roadgraph.readers.network.osm import read_osm
+
+        return finish(read_osm(source, files.links))
+    from roadgraph.readers.network.edges import read_edges
+
+    return finish(read_edges(source, files))
+
+
+def describe_network(streets: Streets) -> list[str]:
+    """Return the lines that `roadgraph check` prints. Raises where a run would refuse the network."""
+    from roadgraph.network.build import arrange_network
+    from roadgraph.network.description import describe
+
+    return [*describe(arrange_network(streets.segments, streets.turn_rules)[1]), *streets.notes]

@@ -1,0 +1,63 @@
+"""From the file's coordinates to lon/lat."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roadgraph.arrays import Float64Array
+from roadgraph.config.network import NetworkSource
+from roadgraph.errors import InputError
+from roadgraph.network.columns import Column
+from roadgraph.network.geometry import Lines, per_line, polyline_batches, to_wkb
+from roadgraph.readers.network.draft import Draft
+
+Conversion = Callable[[Float64Array, Float64Array], tuple[Float64Array, Float64Array]]
+LON_LAT = ("EPSG:4326", "4326", "OGC:CRS84")
+NAME_THE_CRS = 'Name the coordinate system under [input.network], such as crs = "EPSG:3735".'
+
+
+def conversion(source: NetworkSource, file_crs: str | None) -> Conversion | None:
+    """Return what turns the file's x and y into lon and lat, or None where they are that already."""
+    crs = str(source.crs or file_crs or LON_LAT[0])
+    if crs.upper() in LON_LAT:
+        return (lambda x, y: (y, x)) if source.swap_xy else None
+    import pyproj
+
+    try:
+        transformer = pyproj.Transformer.from_crs(crs, LON_LAT[0], always_xy=True)
+    except pyproj.exceptions.ProjError:
+        raise InputError(f"{source.path}: cannot convert from the CRS '{crs[:60]}'. {NAME_THE_CRS}") from None
+    return (lambda x, y: transformer.transform(y, x)) if source.swap_xy else transformer.transform
+
+
+def convert_lines(wkb: Column, convert: Conversion) -> Column:
+    batches = (Lines(lines.offsets, *convert(lines.lon, lines.lat)) for lines in polyline_batches(wkb))
+    converted = pa.chunked_array([chunk for lines in batches for chunk in to_wkb(lines).chunks], pa.binary())
+    return pc.if_else(wkb.is_valid(), converted, pa.nulls(len(wkb), pa.binary()))
+
+
+def require_lon_lat(draft: Draft) -> None:
+    """Reject the few lines that are off the globe. Where most are, the coordinates are of another kind."""
+    fits, fits_swapped = per_line(draft["geometry"], _fit).T
+    if fits.mean() < 0.5 and fits_swapped.mean() > 0.5:
+        raise InputError(
+            f"{draft.source.path}: {1 - fits.mean():.0%} of the lines have a latitude past 90 degrees, but they fit "
+            f"with lon and lat swapped. Set swap_xy = {str(not draft.source.swap_xy).lower()} under [input.network]."
+        )
+    if fits.mean() < 0.5:
+        lines = next(polyline_batches(draft["geometry"].slice(int(np.argmin(fits)), 1)))
+        raise InputError(
+            f"{draft.source.path}: coordinates such as ({lines.lon[0]:.10g}, {lines.lat[0]:.10g}) are not lon/lat "
+            f"degrees, so the CRS is missing or wrong; they may be projected, in metres or feet. {NAME_THE_CRS}"
+        )
+    draft.reject(~fits, "coordinates are missing or off the globe")
+
+
+def _fit(lines: Lines) -> np.ndarray:
+    lon, lat = np.abs(lines.lon), np.abs(lines.lat)
+    fits = [(lon <= 180) & (lat <= 90), (lon <= 90) & (lat <= 180)]
+    if fits[0].all():
+        return np.ones((len(lines.offsets) - 1, 2), np.bool_)
+    return np.logical_and.reduceat(np.column_stack(fits), lines.offsets[:-1])

@@ -1,0 +1,95 @@
+"""Which files make up a network, and in what format. It imports nothing heavy, since fingerprints use it."""
+
+import os
+import re
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from roadgraph.config.network import NetworkSource
+from roadgraph.errors import InputError
+from roadgraph.locations import InputFile, list_files, open_file, resolve
+from roadgraph.readers.formats.packing import codec_of, open_zip, reading, stem_of, suffix_of
+
+Format = Literal["osm", "graphml", "layer", "table"]
+LAYER_SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".fgb")
+SIDE_SUFFIXES = (".dbf", ".shx", ".prj", ".cpg", ".gpkg-wal")
+GMNS_TABLES = ("node", "geometry", "movement", "config")
+LINKS_NAME = re.compile(r"(?<![a-z])(edge|link)(?=s?(?![a-z]))", re.IGNORECASE)
+NODES_NAME = re.compile(r"(?<![a-z])(nodes?|vertices|junctions?)(?![a-z])", re.IGNORECASE)
+
+
+class NetworkFiles(NamedTuple):
+    format: Format
+    links: list[str]
+    others: dict[str, str]
+    """The tables that go with the links, by their role in GMNS_TABLES."""
+
+
+def find_files(source: NetworkSource) -> NetworkFiles:
+    """Pick the links among a folder's files by their names, and look beside them for their nodes."""
+    links = [file.location for file in list_files(source.path)]
+    if len(links) > 1:
+        from roadgraph.readers.parts import is_table
+
+        links = [file for file in links if suffix_of(file) in (".shp", ".osm", ".pbf", ".graphml") or is_table(file)]
+        links = (
+            [file for file in links if stem_of(file).lower() == "link"]
+            or [file for file in links if LINKS_NAME.search(stem_of(file)) or stem_of(file).lower() == "network"]
+            or [file for file in links if not NODES_NAME.search(stem_of(file)) and file != source.nodes_path]
+        )
+    formats = {format_of(file) for file in links}
+    if len(formats) != 1:
+        found = ", ".join(sorted({suffix_of(file) for file in links}))
+        problem = f"holds files of several kinds ({found})" if found else "holds no file of streets"
+        raise InputError(f"{source.path}: {problem}. Name the network's own file.")
+    return NetworkFiles(formats.pop(), links, _tables_beside(links[0]))
+
+
+def format_of(location: str) -> Format:
+    suffix = suffix_of(location)
+    if suffix == ".xml" and not codec_of(location):
+        with reading(location), open_file(location) as file:
+            suffix = ".graphml" if b"<graphml" in file.read(4096) else suffix
+    if suffix in (".osm", ".pbf", ".xml"):
+        return "osm"
+    if suffix in LAYER_SUFFIXES or (suffix == ".zip" and layers_in_zip(location)):
+        return "layer"
+    return "graphml" if suffix == ".graphml" else "table"
+
+
+def layers_in_zip(location: str) -> list[str]:
+    with open_zip(location) as archive:
+        names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
+    return [name for name in sorted(names) if suffix_of(name) in LAYER_SUFFIXES]
+
+
+def _tables_beside(links: str) -> dict[str, str]:
+    folder, _, name = links.rpartition("/")
+    if not LINKS_NAME.search(name):
+        return {}
+    names = {"node": LINKS_NAME.sub("node", name)}
+    if stem_of(name).lower() == "link":
+        names = {role: role + name[len("link") :] for role in GMNS_TABLES}
+    found = {
+        role: [f"{folder}/{spelling}" for spelling in (name, name.capitalize()) if _exists(f"{folder}/{spelling}")]
+        for role, name in names.items()
+    }
+    return {role: locations[0] for role, locations in found.items() if locations}
+
+
+def _exists(location: str) -> bool:
+    filesystem, path = resolve(location)
+    return bool(filesystem.get_file_info(path).is_file)
+
+
+def companion_files(source: NetworkSource) -> list[InputFile]:
+    """Return the files that reading uses although the config does not name them."""
+    with suppress(InputError):  # reading will name the cause
+        files = find_files(source)
+        named = [*files.links, *files.others.values(), *filter(None, [source.nodes_path])]
+        endings = [ending for suffix in SIDE_SUFFIXES for ending in (suffix, suffix.upper())]
+        sides = [
+            os.path.splitext(file)[0] + end for file in named if suffix_of(file) in LAYER_SUFFIXES for end in endings
+        ]
+        return [list_files(file)[0] for file in (*files.others.values(), *filter(_exists, sides))]
+    return []
