@@ -1,0 +1,231 @@
+"""How alike two cases are, and how alike a case can at most be to those in a box."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roadgraph.arrays import (
+    BoolArray,
+    Float32Array,
+    Float64Array,
+    Int32Array,
+    Int64Array,
+    UInt64Array,
+    kernel,
+    offsets_of,
+)
+
+CATEGORY, TEXT, CYCLE, LINEAR, PLACE, ROAD = range(6)
+DAY = 0  # the column of `Cases.values` that holds the case's time, in days
+MASK_BITS = 512
+ZERO, ONE = np.float32(0), np.float32(1)
+
+
+class Cases(NamedTuple):
+    """Cases as numbers. A missing attribute is NaN in `values`, which has a column for each text too."""
+
+    values: Float32Array
+    term_offsets: Int64Array
+    """[texts, cases + 1]: where each text lies in `terms` and `term_weights`, as a unit TF-IDF vector."""
+    terms: Int32Array
+    term_weights: Float32Array
+    vocabulary: int
+    """Every term is below this number."""
+
+    def part(self, start: int, end: int) -> "Cases":
+        offsets = np.ascontiguousarray(self.term_offsets[:, start : end + 1])
+        return self._replace(values=self.values[start:end], term_offsets=offsets)
+
+    def take(self, rows: Int64Array) -> "Cases":
+        starts, lengths = self.term_offsets[:, rows], np.diff(self.term_offsets)[:, rows]
+        words = spans(starts.ravel(), lengths.ravel())
+        return pack_cases(self.values[rows], lengths, [self.terms[words]], [self.term_weights[words]], self.vocabulary)
+
+    def followed_by(self, more: "Cases") -> "Cases":
+        texts = [part.text(slot) for slot in range(len(self.term_offsets)) for part in (self, more)]
+        lengths = np.hstack([np.diff(self.term_offsets), np.diff(more.term_offsets)])
+        values, vocabulary = np.vstack([self.values, more.values]), max(self.vocabulary, more.vocabulary)
+        return pack_cases(values, lengths, [text[1] for text in texts], [text[2] for text in texts], vocabulary)
+
+    def text(self, slot: int) -> tuple[Int64Array, Int32Array, Float32Array]:
+        """Return the case, the term and the weight of each word in one text attribute."""
+        offsets = self.term_offsets[slot]
+        words = slice(offsets[0], offsets[-1])
+        return np.repeat(np.arange(len(self.values)), np.diff(offsets)), self.terms[words], self.term_weights[words]
+
+
+def spans(starts: Int64Array, lengths: Int64Array) -> Int64Array:
+    """Return the ranges from each start, one after the other."""
+    return np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())
+
+
+def pack_cases(
+    values: Float32Array, lengths: Int64Array, terms: list[Int32Array], weights: list[Float32Array], vocabulary: int
+) -> Cases:
+    """Join the words of the text attributes, one attribute after the other. `lengths` is [texts, cases]."""
+    texts, count = lengths.shape
+    offsets = offsets_of(lengths.ravel())[np.arange(texts)[:, None] * count + np.arange(count + 1)]
+    all_terms = np.concatenate([np.empty(0, np.int32), *terms], dtype=np.int32)
+    all_weights = np.concatenate([np.empty(0), *weights], dtype=np.float32)
+    return Cases(values, offsets, all_terms, all_weights, vocabulary)
+
+
+class Metric(NamedTuple):
+    """A case's score, the logarithm of its vote, is `weights.sum() * similarity - recency * log(1 + days apart)`."""
+
+    rules: Int64Array
+    """How each attribute is compared: CATEGORY, TEXT and so on."""
+    columns: Int64Array
+    """Attribute `a` lies in `values[:, columns[a]:columns[a + 1]]`."""
+    weights: Float64Array
+    recency: float
+
+
+class Boxes(NamedTuple):
+    """What each node of the index knows of its cases."""
+
+    low: Float32Array
+    """[nodes, columns], as is `high`; NaN where no case has the attribute."""
+    high: Float32Array
+    complete: BoolArray
+    """[nodes, attributes]: whether every case has the attribute."""
+    masks: UInt64Array
+    """[attributes, words, nodes]: bit `code % MASK_BITS` is set for each category and term that occurs."""
+
+
+@kernel
+def _at_distance(rule: int, squared: np.float32) -> np.float32:
+    """Similarity falls with distance under every rule, so the nearest point of a box bounds all its cases."""
+    if rule == ROAD:
+        similarity = ONE - squared / (ONE + ONE)  # the cosine of unit vectors
+    elif rule == PLACE:
+        similarity = ONE / (ONE + np.sqrt(squared))
+    else:
+        similarity = ONE - np.sqrt(squared)
+    return ZERO if similarity < 0 else similarity
+
+
+@kernel
+def spread_terms(queries: Cases, query: int, dense: Float32Array, scale: float) -> None:
+    """Write the query's term weights, times `scale`, into `dense` [texts, terms]. A scale of 0 wipes them."""
+    for slot in range(len(dense)):
+        for word in range(queries.term_offsets[slot, query], queries.term_offsets[slot, query + 1]):
+            dense[slot, queries.terms[word]] = scale * queries.term_weights[word]
+
+
+@kernel
+def compare(
+    metric: Metric, cases: Cases, first: int, last: int, query: Float32Array, dense: Float32Array, local: Float32Array
+) -> None:
+    """Fill `local` [attributes, cases] with the similarities to the rows `first:last`, NaN where either lacks one."""
+    values, size, slot = cases.values[first:last], last - first, -1
+    for attribute in range(len(metric.rules)):
+        rule, start, end = metric.rules[attribute], metric.columns[attribute], metric.columns[attribute + 1]
+        wanted, column = query[start], np.uint64(start)  # an unsigned index spares the test for a negative one
+        slot += rule == TEXT
+        if np.isnan(wanted):
+            for at in range(size):
+                local[attribute, at] = np.nan
+        elif rule == CATEGORY:
+            for at in range(size):
+                local[attribute, at] = ONE - min(abs(values[at, column] - wanted), ONE) + ZERO * values[at, column]
+        elif rule == CYCLE:
+            for at in range(size):
+                local[attribute, at] = abs(ONE - (ONE + ONE) * abs(values[at, column] - wanted))
+        elif rule == TEXT:
+            for at in range(size):
+                cosine = values[at, column]  # 0, or NaN
+                begin, stop = cases.term_offsets[slot, first + at], cases.term_offsets[slot, first + at + 1]
+                for word in range(np.uint64(begin), np.uint64(stop)):
+                    cosine += dense[slot, np.uint32(cases.terms[word])] * cases.term_weights[word]
+                local[attribute, at] = cosine
+        else:
+            for at in range(size):
+                squared = ZERO
+                for axis in range(column, np.uint64(end)):
+                    squared += (values[at, axis] - query[axis]) * (values[at, axis] - query[axis])
+                local[attribute, at] = squared
+            for at in range(size):
+                local[attribute, at] = _at_distance(rule, local[attribute, at])
+
+
+@kernel
+def weighted_means(weights: Float64Array, local: Float32Array, size: int, sums: Float64Array) -> None:
+    """Average `local` over the attributes that both cases have, into `sums[0, :size]`; 0 where they have none."""
+    for at in range(size):
+        sums[0, at] = sums[1, at] = 0.0
+    for attribute in range(len(weights)):
+        weight = weights[attribute]
+        for at in range(size):
+            shared = not np.isnan(local[attribute, at])
+            sums[0, at] += weight * local[attribute, at] if shared else 0.0
+            sums[1, at] += weight if shared else 0.0
+    for at in range(size):
+        sums[0, at] = sums[0, at] / sums[1, at] if sums[1, at] else 0.0
+
+
+@kernel
+def bound_similarity(
+    metric: Metric, boxes: Boxes, first: int, last: int, queries: Cases, query: int, bounds: Float64Array
+) -> None:
+    """Write to `bounds[first:last]` a similarity to the query that no case in each of these nodes exceeds.
+
+    A case loses at least the box's loss on the attributes that all have, and spreads it over at most all the weight.
+    """
+    wanted, low, high, masks = queries.values[query], boxes.low, boxes.high, boxes.masks
+    for node in range(first, last):
+        loss = weight = 0.0
+        slot = -1
+        for attribute in range(len(metric.rules)):
+            rule, start = metric.rules[attribute], metric.columns[attribute]
+            slot += rule == TEXT
+            if np.isnan(wanted[start]) or np.isnan(low[node, start]):
+                continue
+            weight += metric.weights[attribute]
+            if not boxes.complete[node, attribute]:
+                continue
+            best = squared = 0.0
+            if rule == CATEGORY:
+                bit = int(wanted[start]) % MASK_BITS
+                best = float(np.int64(masks[attribute, bit >> 6, node]) >> (bit & 63) & 1)
+            elif rule == TEXT:
+                for word in range(queries.term_offsets[slot, query], queries.term_offsets[slot, query + 1]):
+                    bit = queries.terms[word] % MASK_BITS
+                    present = np.int64(masks[attribute, bit >> 6, node]) >> (bit & 63) & 1
+                    squared += present * queries.term_weights[word] ** 2
+                best = np.sqrt(squared)  # by Cauchy-Schwarz
+            elif rule == CYCLE:
+                below, above = low[node, start] - wanted[start], wanted[start] - high[node, start]
+                best = 1.0 - 2.0 * max(0.0, min(max(below, above), 1.0 + min(below, above)))
+            else:
+                for column in range(start, metric.columns[attribute + 1]):
+                    squared += max(low[node, column] - wanted[column], wanted[column] - high[node, column], 0.0) ** 2
+                best = float(_at_distance(rule, np.float32(squared)))
+            loss += metric.weights[attribute] * (1.0 - best)
+        bounds[node] = 1.0 - loss / weight if weight else 0.0
+
+
+def term_table(cases: Cases, queries: Cases) -> Float32Array:
+    """Return the scratch array for `spread_terms`."""
+    size = max(cases.vocabulary, queries.vocabulary)
+    return np.zeros((len(cases.term_offsets), size), np.float32)
+
+
+def by_attribute(metric: Metric, cases: Cases, queries: Cases, rows: Int32Array) -> Float32Array:
+    """Return the similarities [queries, rows, attributes] of each query to its `rows` of `cases`; -1 is no row."""
+    local = np.full((*rows.shape, len(metric.rules), 1), np.nan, np.float32)
+    _compare_rows(metric, cases, queries, np.ascontiguousarray(rows), term_table(cases, queries), local)
+    return local[..., 0]
+
+
+@kernel
+def _compare_rows(
+    metric: Metric, cases: Cases, queries: Cases, rows: Int32Array, dense: Float32Array, local: Float32Array
+) -> None:
+    for query in range(len(rows)):
+        spread_terms(queries, query, dense, 1.0)
+        for at in range(rows.shape[1]):
+            row = np.int64(rows[query, at])
+            if row >= 0:
+                compare(metric, cases, row, row + 1, queries.values[query], dense, local[query, at])
+        spread_terms(queries, query, dense, 0.0)

@@ -1,0 +1,147 @@
+"""Work with a built library: query it, give it feedback and evaluate it. No JVM starts."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from roadgraph.cases.feedback import Fields, feedback_location, read_feedback, record_feedback
+from roadgraph.cases.history import drop_copies, in_time_order, lacks_response, with_ids
+from roadgraph.cases.library import Library
+from roadgraph.cases.measures import ROAD_COLUMN
+from roadgraph.errors import InputError, StoreError
+from roadgraph.locations import open_file
+from roadgraph.pipeline.cases.roads import put_on_roads
+from roadgraph.pipeline.cases.stored import load_library
+from roadgraph.pipeline.store.files import StageOutput
+from roadgraph.readers.cases import like_the_log, read_like, read_retained, with_retained
+from roadgraph.readers.frames import as_source
+from roadgraph.readers.rejects import HARMLESS, ORIGIN, count_reasons, first_place
+from roadgraph.readers.values.cells import strings
+
+log = logging.getLogger("roadgraph")
+
+
+class CaseDesk:
+    """Cases are given as a path, a frame or a source's settings. Each call sees all feedback recorded until then."""
+
+    def __init__(self, root: str, stages: Mapping[str, StageOutput]) -> None:
+        if "cases" not in stages:
+            raise StoreError(f"{root} holds no case library. Run `roadgraph cases build --out {root}` first.")
+        self._stages = stages
+        self._built = self._current = load_library(stages["cases"])
+        self._seen = read_feedback(None)
+        self.settings, self.timezone = self._built.settings, self._built.encoder.timezone
+        self.feedback_path = feedback_location(root, self.settings.feedback_path)
+        with open_file(stages["cases"].locations("case_library")[0]) as file:
+            self._schema = pq.read_schema(file) if len(self._built) else pa.schema([])
+
+    def library(self) -> Library:
+        """Return the built library with the verdicts, and with the cases that were retained since."""
+        feedback = read_feedback(self.feedback_path)
+        if feedback != self._seen:
+            library = self._built
+            if new := {case_id: feedback.retained[case_id] for case_id in self._unknown(list(feedback.retained))}:
+                library = self._with_cases(new)
+            self._current, self._seen = replace(library, verdicts=feedback.verdicts), feedback
+        return self._current
+
+    def query(self, cases: Any) -> pa.Table:
+        """Return the best cases for each incident. An incident with no `case_id` is named by its place, from 1."""
+        library = self.library()
+        table, faults = self._read(cases)
+        for fault in faults:
+            log.warning("%s", fault)
+        given = table["case_id"] if "case_id" in table.column_names else pa.nulls(len(table), pa.string())
+        ids = pc.coalesce(given, strings([str(row + 1) for row in range(len(table))]))
+        table = self.located(table.select([name for name in table.column_names if name != "case_id"]))
+        wanted = dict.fromkeys(name for attribute in library.encoder.attributes for name in attribute.columns)
+        absent = [name for name in wanted if name not in table.column_names]
+        shown = ", ".join("segment_id" if name == ROAD_COLUMN else name for name in absent)
+        if wanted and len(absent) == len(wanted):
+            raise InputError(f"The query has none of the library's attributes: {shown}.")
+        if absent:
+            log.info("Compared without the columns that the query lacks: %s.", shown)
+        return library.query(table.append_column("case_id", ids))
+
+    def feedback(
+        self,
+        accept: Sequence[str] | str = (),
+        reject: Sequence[str] | str = (),
+        retain: Any = None,
+        query_id: str | None = None,
+    ) -> list[str]:
+        """Record verdicts on cases and retain new ones, all or nothing. Return the ids of the retained cases."""
+        accept, reject = ([ids] if isinstance(ids, str) else list(ids) for ids in (accept, reject))
+        known = read_feedback(self.feedback_path).retained
+        new = self._read_new_cases(retain) if retain is not None else {}
+        if taken := set(new) - set(self._unknown(list(new))) - set(known):
+            raise InputError(f"The library already has a case '{min(taken)}'. Give the new case its own case_id.")
+        if unknown := set(self._unknown(accept + reject)) - set(known) - set(new):
+            raise InputError(f"The library has no case '{min(unknown)}'. Use a case_id that `cases query` printed.")
+        if time := self._built.encoder.time_column:
+            for case_id, fields in new.items():
+                fields.setdefault(time, known.get(case_id, {}).get(time) or f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+        record_feedback(self.feedback_path, accept, reject, new, query_id)
+        return list(new)
+
+    def verdicts(self) -> pa.Table:
+        """Return what has been recorded of each case."""
+        feedback = read_feedback(self.feedback_path)
+        ids = sorted({*feedback.verdicts, *feedback.retained})
+        rows = [(name, *feedback.verdicts.get(name, (0, 0)), name in feedback.retained) for name in ids]
+        schema = pa.schema({"case_id": pa.string(), "accepted": pa.int64(), "rejected": pa.int64(), "retained": "bool"})
+        return pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)
+
+    def evaluate(self, query_share: float = 0.2) -> pa.Table:
+        """Replay the library's history, with its last `query_share` as queries."""
+        from roadgraph.cases.replay import replay_history
+
+        retained = read_feedback(self.feedback_path).retained
+        table = with_retained(self._stages["cases"].table("case_library"), retained, self.timezone, self.settings)
+        table = self.located(in_time_order(table, self.settings))
+        return replay_history(table, self.settings, self.timezone, query_share)
+
+    def located(self, table: pa.Table) -> pa.Table:
+        return put_on_roads(table, self._stages, self.settings) if self._stages["cases"].facts["on_roads"] else table
+
+    def _unknown(self, case_ids: list[str]) -> list[str]:
+        if not case_ids:
+            return []
+        wanted, ids = strings(case_ids), self._built.labels["case_id"]
+        found = set(ids.filter(pc.is_in(ids, wanted)).to_pylist())
+        return [case_id for case_id in case_ids if case_id not in found]
+
+    def _with_cases(self, new: Mapping[str, Fields]) -> Library:
+        if len(self._built):
+            return self._built.extended(self.located(read_retained(new, self.timezone, self._schema, self.settings)))
+        from roadgraph.cases.fitting import fit_library
+
+        table = read_retained(new, self.timezone, pa.schema([]), self.settings)
+        self._schema = table.schema
+        return fit_library(self.located(in_time_order(table, self.settings)), self.settings, self.timezone).library
+
+    def _read(self, cases: Any) -> tuple[pa.Table, list[str]]:
+        """Return the rows, and a line for each kind of value that could not be read."""
+        with as_source(cases, "cases") as given:
+            source = like_the_log(given, self._stages["cases"].facts["reading"])
+            table, rejects = read_like(source, self.timezone, self._schema, self.settings)
+        reasons = [reason for reason in count_reasons(rejects) if not reason.startswith(HARMLESS)]
+        return table.drop_columns(list(ORIGIN)), [f"{reason} ({first_place(rejects, reason)})." for reason in reasons]
+
+    def _read_new_cases(self, cases: Any) -> dict[str, Fields]:
+        library = self.library()
+        table, faults = self._read(cases)
+        if faults:
+            raise InputError(f"Nothing was retained, as the file has a fault: {faults[0]}")
+        if lacks_response(table, self.settings).any():
+            raise InputError(f"Nothing was retained: every case needs its {', '.join(self.settings.response)}.")
+        library.encode(table)  # a value that cannot be compared is refused now, and not at every query
+        table = drop_copies(with_ids(table))
+        rows = table.cast(pa.schema([(name, pa.string()) for name in table.column_names])).to_pylist()
+        return {row.pop("case_id"): {name: text for name, text in row.items() if text is not None} for row in rows}

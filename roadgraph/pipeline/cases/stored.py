@@ -1,0 +1,61 @@
+"""How a library is written to its stage's files and read back."""
+
+import json
+
+import numpy as np
+import pyarrow as pa
+
+from roadgraph.cases.attributes import Attribute
+from roadgraph.cases.encoding import Encoder
+from roadgraph.cases.index import Index, Tree
+from roadgraph.cases.library import Library
+from roadgraph.cases.similarity import Boxes, Cases
+from roadgraph.config.cases import CasesSettings
+from roadgraph.pipeline.store.files import StageOutput, Writer
+
+
+def save_library(out: Writer, library: Library) -> None:
+    """The ids and responses are read from the table `case_library`, which the stage writes."""
+    encoder = library.encoder
+    record = {
+        "settings": library.settings.model_dump(mode="json"),
+        "timezone": encoder.timezone,
+        "time_column": encoder.time_column,
+        "attributes": encoder.attributes,
+        "vocabularies": list(encoder.vocabularies),
+        "rarities": list(encoder.rarities),
+        "weights": library.metric.weights.tolist(),
+        "recency": library.metric.recency,
+        "grid": library.grid,
+    }
+    out.blob("library", json.dumps(record).encode(), ".json")
+    for number, words in enumerate(encoder.vocabularies.values()):
+        out.table("_vocabularies", pa.table({"word": words}), number)
+    out.arrays("rarities", {str(number): values for number, values in enumerate(encoder.rarities.values())})
+    for name, arrays in library.index._asdict().items():
+        out.arrays(name, arrays._asdict())
+
+
+def load_library(output: StageOutput) -> Library:
+    record = json.loads(output.blob("library"))
+    settings = CasesSettings.model_validate(record["settings"])
+    words = [
+        output.table("_vocabularies", part=part)["word"].combine_chunks() for part in output.parts("_vocabularies")
+    ]
+    encoder = Encoder(
+        [Attribute(*attribute) for attribute in record["attributes"]],
+        record["time_column"],
+        record["timezone"],
+        dict(zip(record["vocabularies"], words, strict=True)),
+        dict(zip(record["rarities"], output.arrays("rarities").values(), strict=True)),
+    )
+    arrays = output.arrays("rows")
+    vocabulary = int(arrays.pop("vocabulary"))
+    return Library(
+        settings,
+        output.table("case_library", ["case_id", *settings.response]),
+        encoder,
+        encoder.metric(np.array(record["weights"], np.float64), record["recency"]),
+        record["grid"],
+        Index(Cases(**arrays, vocabulary=vocabulary), Tree(**output.arrays("tree")), Boxes(**output.arrays("boxes"))),
+    )
