@@ -7,7 +7,7 @@ from roadgraph.critical.sampling import draw_sample
 from roadgraph.critical.sketch import Sketch
 from roadgraph.network.paths import Junctions, Search, forget, grow_tree, new_search
 
-VISITS = 60_000  # cells that the trees of one round reach in all
+VISITS = 40_000  # cells that the trees of one round reach in all
 RIVAL = 0.6  # a round also removes edges in other fragments that carry this share of the best
 
 

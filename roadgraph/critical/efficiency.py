@@ -5,17 +5,17 @@ in such roots. A closed link is neither a source nor a target, and the number of
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roadgraph.arrays import Float64Array, Int64Array, kernel
+from roadgraph.arrays import Float64Array, Int64Array
 from roadgraph.critical.sampling import Estimate, Sample, draw_sample
+from roadgraph.critical.sweep import sum_closeness
 from roadgraph.critical.tralink import link_lengths
 from roadgraph.network.model import Network
-from roadgraph.network.paths import Junctions, Search, forget, grow_tree, junctions_of, new_search
+from roadgraph.network.paths import Junctions, junctions_of
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,14 @@ class Demand:
 
     def reach(self, roots: Int64Array) -> Float64Array:
         """Return each root's part of the efficiency."""
-        links = np.count_nonzero(self.graph.segment >= 0)
-        sums = _reach(self.graph, self.length, self.half_lengths(), self.importance, new_search(self.graph), roots)
-        return sums / max(links * (links - 1), 1)
+        return sum_closeness(self.graph, self.length, self.half_lengths(), self.importance, roots) / self.pairs
 
-    def sample(self, sources: int | None, seed: int = 0) -> Sample:
+    @property
+    def pairs(self) -> int:
+        links = int(np.count_nonzero(self.graph.segment >= 0))
+        return max(links * (links - 1), 1)
+
+    def sample(self, sources: int | None, seed: int | np.random.Generator = 0) -> Sample:
         """Draw so many roots by their importance, or take them all."""
         weights = self.root_weights()
         return draw_sample(weights, sources or len(weights), np.random.default_rng(seed))
@@ -68,44 +71,3 @@ def efficiency_ratio(demand: Demand, removed: NDArray[Any], sources: int | None 
     """Return eta, the share of the efficiency that is left without the `removed` segments."""
     sample = demand.sample(sources, seed)
     return sample.ratio(demand.without(removed).reach(sample.roots), demand.reach(sample.roots))
-
-
-@kernel
-def _reach(
-    graph: Junctions,
-    length: Float64Array,
-    half: Float64Array,
-    importance: Float64Array,
-    search: Search,
-    roots: Int64Array,
-) -> Float64Array:
-    sums, ahead = np.zeros(len(roots)), np.empty(len(length))
-    for place, root in enumerate(roots):
-        count = np.int64(0)
-        for source in graph.incoming[graph.incoming_offsets[root] : graph.incoming_offsets[root + 1]]:
-            if importance[source] > 0:
-                if count == 0:
-                    count = grow_tree(graph, length, search, root, np.int64(0))
-                    measure_midpoints(graph, half, search.distance, ahead)
-                sums[place] += importance[source] * closeness(ahead, source, half[source])
-        forget(search, count)
-    return sums
-
-
-@kernel
-def measure_midpoints(graph: Junctions, half: Float64Array, distance: Float64Array, ahead: Float64Array) -> None:
-    """Fill `ahead` with the distance from the root to each link's midpoint."""
-    tails = graph.tails
-    for edge in range(len(ahead)):
-        ahead[edge] = distance[tails[edge]] + half[edge]
-
-
-@partial(kernel, fastmath={"reassoc"})  # lets the sum use vector registers
-def closeness(ahead: Float64Array, source: int, to_root: float) -> float:
-    """Sum 1 / distance from `source`, whose midpoint lies `to_root` before the root, to every other link."""
-    own, ahead[source] = ahead[source], np.inf
-    total = 0.0
-    for edge in range(len(ahead)):
-        total += 1.0 / (to_root + ahead[edge])
-    ahead[source] = own
-    return total

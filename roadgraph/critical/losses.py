@@ -1,17 +1,19 @@
 """What each of many small closures costs. One tree serves them all: only the branches behind a closure are regrown."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roadgraph.arrays import Float64Array, Int64Array, kernel, offsets_of
-from roadgraph.critical.efficiency import Demand, closeness, measure_midpoints
+from roadgraph.critical.efficiency import Demand
 from roadgraph.critical.sampling import Estimate, Sample, draw_sample
 from roadgraph.network.paths import Junctions, Search, grow_tree, join_edges, new_search, seed, settle
 
 NEAR_M = 200.0
+UNSEEN = 0.5
 
 
 class Loss(NamedTuple):
@@ -32,8 +34,10 @@ def sample_near(demand: Demand, closed: NDArray[Any], sources: int, random_seed:
     settle(backwards, backwards.on_edges(demand.length), search, size, 0)
     near = weights / (search.distance + NEAR_M) ** 2
     weights = weights / weights.sum() + near / (near.sum() or 1)
-    if len(edges) <= 2 * sources:  # a closed link's own demand is lost in full
-        weights[graph.heads[edges[demand.importance[edges] > 0]]] = np.inf
+    if len(edges) <= 2 * sources:  # the demand on a closed link, and just before it, loses most
+        feeding = graph.tails[(graph.segment < 0) & np.isin(graph.heads, graph.tails[edges])]
+        ends = np.concatenate([graph.heads[edges], graph.tails[edges], feeding])
+        weights[ends[weights[ends] > 0]] = np.inf
     return draw_sample(weights, sources, np.random.default_rng(random_seed))
 
 
@@ -47,10 +51,16 @@ def root_losses(demand: Demand, closures: Sequence[NDArray[Any]], roots: Int64Ar
 
 
 def total_losses(sample: Sample, by_root: Float64Array) -> list[Loss]:
-    return [
-        Loss(*(sample.ratio(by_root[:, closure, kind], by_root[:, -1, kind]) for kind in range(2)))
-        for closure in range(by_root.shape[1] - 1)
-    ]
+    """Sum up what `root_losses` returned for the sample's roots."""
+
+    def share(closure: int, kind: int) -> Estimate:
+        lost, whole = by_root[:, closure, kind], by_root[:, -1, kind]
+        value, error = sample.ratio(lost, whole)
+        if sample.chance.min() < 1:  # undrawn neighbours of the closure's own junctions lose much as those do
+            error += UNSEEN * sample.ratio(lost * (sample.chance == 1), whole).value
+        return Estimate(value, error)
+
+    return [Loss(share(closure, 0), share(closure, 1)) for closure in range(by_root.shape[1] - 1)]
 
 
 @kernel
@@ -65,20 +75,20 @@ def _root_losses(
     closed: Int64Array,
 ) -> Float64Array:
     losses = np.zeros((len(roots), len(offsets), 2))
-    distance, parent = search.distance, search.parent
+    tails, distance, parent = graph.tails, search.distance, search.parent
     ahead, whole, cut = np.empty(len(length)), np.empty(len(length)), np.empty(len(distance), np.int64)
     open_length = length.copy()
     for place, root in enumerate(roots):
         grow_tree(graph, length, search, root, np.int64(0))
-        measure_midpoints(graph, half, distance, ahead)
         open_distance, open_parent = distance.copy(), parent.copy()
         reached = 0
         for edge in range(len(ahead)):
+            ahead[edge] = distance[tails[edge]] + half[edge]
             reached += ahead[edge] < np.inf
         sources = graph.incoming[graph.incoming_offsets[root] : graph.incoming_offsets[root + 1]]
         for source in sources:
             if importance[source] > 0:
-                whole[source] = closeness(ahead, source, half[source])
+                whole[source] = _closeness(ahead, source, half[source])
                 losses[place, -1, 0] += importance[source] * whole[source]
                 losses[place, -1, 1] += importance[source] * (reached - (ahead[source] < np.inf))
         for closure in range(len(offsets) - 1):
@@ -107,6 +117,15 @@ def _root_losses(
                 distance[junction], parent[junction] = open_distance[junction], open_parent[junction]
         distance.fill(np.inf)
     return losses
+
+
+@partial(kernel, fastmath={"reassoc"})  # lets the sum use vector registers
+def _closeness(ahead: Float64Array, source: int, to_root: float) -> float:
+    """Sum 1 / distance from `source`, whose midpoint lies `to_root` before the root, to every other link."""
+    total = 0.0
+    for edge in range(len(ahead)):
+        total += 1.0 / (to_root + ahead[edge])
+    return total - 1.0 / (to_root + ahead[source])
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Put removed edges back, the most needless first, with the distances between all cells kept up to date."""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,15 +13,34 @@ from roadgraph.network.paths import Junctions, Search, forget, grow_tree, new_se
 EXACT_PAIRS = 4000
 PRICED_SOURCES = 16
 SLACK = 1.1  # an edge may return when it is this close to the cheapest, which spares most of the pricing
+CORDON_SHARES = (0.5, 0.25, 1.0)  # how far a cordon's other links count when one of them is priced
+FORKS = (240, 80)  # with so many edges to go, every share is tried: a greedy choice can spoil the top of the ranking
 
 
 def restore(sketch: Sketch, removed: BoolArray) -> tuple[Int64Array, Float64Array, float]:
-    """Return the `removed` edges in the order of their return, the efficiency that each brings back, and the rest."""
+    """Return the `removed` edges, the last to return first, the efficiency that each brings back, and the rest."""
     graph = sketch.graph
     mass, size = cell_totals(sketch, removed)
     length = np.where(removed, np.inf, sketch.length)
     distance, rest = _all_distances(graph, length, sketch.radius, mass, size, new_search(graph))
-    return *_restore(sketch, distance, mass, size, np.flatnonzero(removed)), rest
+    edges, gains = np.flatnonzero(removed), np.zeros(removed.sum())
+    _restore(sketch, distance, mass, size, edges, gains, CORDON_SHARES[0], FORKS[0])
+    for fork, next_fork in pairwise((*FORKS, 0)):
+        tries = [(edges[:fork].copy(), gains[:fork].copy()) for _ in CORDON_SHARES]
+        for share, attempt in zip(CORDON_SHARES, tries, strict=True):
+            _restore(sketch, distance.copy(), mass.copy(), size.copy(), *attempt, share, 0)
+        if fork < FORKS[0]:
+            tries.append((edges[:fork], gains[:fork]))
+        edges[:fork], gains[:fork] = max(tries, key=lambda attempt: _early_loss(sketch, *attempt))
+        for edge in edges[next_fork:fork][::-1] if next_fork else ():
+            _reopen(sketch, distance, mass, size, edge, True)
+    return edges, gains, rest
+
+
+def _early_loss(sketch: Sketch, edges: Int64Array, gains: Float64Array) -> float:
+    """The area under the loss as links go, over the logarithm of their number."""
+    gone = np.cumsum(sketch.links[edges])
+    return float(gains @ np.log(gone[-1:] / gone))
 
 
 @kernel
@@ -40,31 +60,39 @@ def _all_distances(
 
 @kernel
 def _restore(
-    sketch: Sketch, distance: Float32Array, mass: Float64Array, size: Float64Array, waiting: Int64Array
-) -> tuple[Int64Array, Float64Array]:
-    """An edge's price is its gain for each link. Prices mostly rise as the network heals, so one is renewed only at
-    the front of the queue, or when the way round its edge has become shorter."""
+    sketch: Sketch,
+    distance: Float32Array,
+    mass: Float64Array,
+    size: Float64Array,
+    waiting: Int64Array,
+    gains: Float64Array,
+    cordon_share: float,
+    keep: int,
+) -> None:
+    """Reopen all but `keep` of the `waiting` edges, and list them at its end, with their `gains`.
+
+    An edge's price is its gain for each link. Prices mostly rise as the network heals, so one is renewed only at the
+    front of the queue, or when the way round its edge has become shorter.
+    """
     tails, heads = sketch.graph.tails, sketch.graph.heads
     left = len(waiting)
     price, way_round = np.zeros(left), np.zeros(left, np.float32)
-    edges, gains = np.empty(left, np.int64), np.empty(left)
-    while left:
+    while left > keep:
         place = _cheapest(price, left)
         edge = waiting[place]
         way_round[place], links = distance[0, tails[edge], heads[edge]], sketch.links[edge]
         if way_round[place] == np.inf:
-            links = _cordon_links(sketch, distance, waiting[:left], edge)
+            links += cordon_share * (_cordon_links(sketch, distance, waiting[:left], edge) - links)
         price[place] = _reopen(sketch, distance, mass, size, edge, np.bool_(False)) / links
         if price[place] > SLACK * price[_cheapest(price, left)]:
             continue
-        edges[-left], gains[-left] = edge, _reopen(sketch, distance, mass, size, edge, np.bool_(True))
         left -= 1
         waiting[place], price[place], way_round[place] = waiting[left], price[left], way_round[left]
+        waiting[left], gains[left] = edge, _reopen(sketch, distance, mass, size, edge, np.bool_(True))
         to_tail, from_head = distance[1, tails[edge]], distance[0, heads[edge]]
         for place in range(left):
             if to_tail[tails[waiting[place]]] + from_head[heads[waiting[place]]] < 0.7 * way_round[place]:
                 price[place] = 0
-    return edges, gains
 
 
 @kernel
@@ -78,7 +106,7 @@ def _cheapest(price: Float64Array, count: int) -> int:
 
 @kernel
 def _cordon_links(sketch: Sketch, distance: Float32Array, waiting: Int64Array, edge: int) -> float:
-    """Count the links of the cordon that `edge` would break. They share its gain, since they are cheap once it is open."""
+    """Count the links of the cordon that `edge` would break. They share its gain: once it is open, they are cheap."""
     tails, heads = sketch.graph.tails, sketch.graph.heads
     to_tail, from_head, links = distance[1, tails[edge]], distance[0, heads[edge]], 0.0
     for other in waiting:

@@ -12,7 +12,7 @@ STANDARD_ERRORS = 3
 class Estimate(NamedTuple):
     value: float
     error: float
-    """Three standard errors; 0 for an exact value."""
+    """Three standard errors plus twice the sway of the most unusual draw; 0 for an exact value."""
 
 
 class Sample(NamedTuple):
@@ -24,9 +24,11 @@ class Sample(NamedTuple):
         """Estimate the sum over all junctions from the `values` of the roots."""
         scaled = values / self.chance
         drawn = scaled[self.chance < 1]
-        # The formula for independent draws, which overstates the error of stratified ones.
-        spread = drawn.std(ddof=1) * np.sqrt(len(drawn)) if len(drawn) > 1 else np.abs(drawn).sum()
-        return Estimate(float(scaled.sum()), float(STANDARD_ERRORS * spread))
+        if len(drawn) < 2:
+            return Estimate(float(scaled.sum()), float(np.abs(drawn).sum()))
+        # Values are skewed, and a sample that is short of the rare large ones also understates their spread.
+        error = STANDARD_ERRORS * drawn.std(ddof=1) * np.sqrt(len(drawn)) + 2 * np.abs(drawn - drawn.mean()).max()
+        return Estimate(float(scaled.sum()), float(error))
 
     def ratio(self, parts: Float64Array, wholes: Float64Array) -> Estimate:
         """Estimate the sum of `parts` over the sum of `wholes`."""

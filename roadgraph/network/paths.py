@@ -111,24 +111,32 @@ def settle(graph: Junctions, cost: Float64Array, search: Search, size: int, want
     """
     offsets, heads = graph.offsets, graph.heads
     distance, parent, order, marks, costs, items = search
-    count, done = 0, False
-    while size:
-        so_far, junction = costs[0], items[0]
-        size = pop(costs, items, size)
-        if so_far > distance[junction]:
-            continue
-        order[count] = junction
-        count += 1
+    count, scanned, done = 0, 0, False
+    while size or scanned < count:
+        if scanned == count:
+            so_far, junction = costs[0], items[0]
+            size = pop(costs, items, size)
+            if so_far > distance[junction]:
+                continue
+            order[count] = junction
+            count += 1
+        junction = order[scanned]
+        scanned += 1
         if wanted and marks[junction]:
             wanted -= 1
             done = wanted == 0
         if done:  # the rest is only listed, for `forget`
             continue
+        so_far = distance[junction]
         for edge in range(offsets[junction], offsets[junction + 1]):
             head, further = heads[edge], so_far + cost[edge]
             if further < distance[head]:
                 distance[head], parent[head] = further, edge
-                size = push(costs, items, size, further, head)
+                if further == so_far:  # a turn costs nothing, so it need not queue
+                    order[count] = head
+                    count += 1
+                else:
+                    size = push(costs, items, size, further, head)
     return count
 
 
