@@ -11,16 +11,23 @@ if TYPE_CHECKING:
     from roadgraph.results import Results
 
 
-def run(config: Config | Mapping[str, Any] | str | PathLike[str], only: Sequence[str] | None = None) -> Results:
+def run(
+    config: Config | Mapping[str, Any] | str | PathLike[str],
+    only: Sequence[str] | None = None,
+    *,
+    inputs: Mapping[str, Any] | None = None,
+) -> Results:
     """Run every job whose inputs `config` names, or the stages in `only`, and return the results.
 
-    `config` is the path of a TOML file, or the same content as a dict.
+    `config` is the path of a TOML file, or the same content as a dict. An input may be a pandas, GeoPandas, Arrow or
+    Spark frame or a networkx graph, given in place of its path or, by the input's name, in `inputs`.
     """
-    from roadgraph.config import load_config
     from roadgraph.pipeline.runner import run_pipeline
+    from roadgraph.readers.frames import saved_frames
     from roadgraph.results import Results
 
-    return Results(run_pipeline(load_config(config), only))
+    with saved_frames(config, inputs or {}) as loaded:
+        return Results(run_pipeline(loaded, [only] if isinstance(only, str) else only))
 
 
 def open(directory: str | PathLike[str]) -> Results:

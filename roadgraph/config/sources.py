@@ -92,7 +92,7 @@ class Source(Section):
     """Seconds between the rows of a table with no time column, or between the points of a polyline."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Needed only where no number in the file settles it."""
-    separator: str | None = Field(default=None, min_length=1, max_length=1)
+    separator: str | None = Field(default=None, pattern=r"^[\t !#-~]$")
     """The character between cells. Detected by default."""
     encoding: str | None = None
     """The text encoding. Detected by default."""

@@ -146,8 +146,8 @@ def _require_columns(sheet: Sheet, request: Request, found: dict[str, list[str]]
 
 
 def _join(sheet: Sheet, names: list[str]) -> Cells:
-    file_name = repeated(stem_of(sheet.location), len(sheet.rows))
-    parts = [file_name.cast(pa.string()) if name == FILE_NAME else sheet.cells[name] for name in names]
+    stem = strings([stem_of(sheet.location)])[0] if FILE_NAME in names else None
+    parts = [pa.repeat(stem, len(sheet.rows)) if name == FILE_NAME else sheet.cells[name] for name in names]
     if len(parts) == 1:
         return parts[0]
     texts = [pc.utf8_trim_whitespace(as_text(cells)) for cells in parts]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+sample_bytes: ContextVar[int | None] = ContextVar("sample_bytes", default=None)
 
 
 def note(text: str) -> None:
@@ -14,10 +15,12 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def taking_notes() -> Iterator[list[str]]:
+def taking_notes(sample: int | None = None) -> Iterator[list[str]]:
+    """Collect the notes. With `sample`, readers take only about that many bytes of a larger input."""
     notes: list[str] = []
-    token = _notes.set(notes)
+    noting, sampling = _notes.set(notes), sample_bytes.set(sample)
     try:
         yield notes
     finally:
-        _notes.reset(token)
+        _notes.reset(noting)
+        sample_bytes.reset(sampling)

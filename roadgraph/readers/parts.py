@@ -16,9 +16,13 @@ TYPICAL_EXPANSION = 4
 
 
 class FileSlice(NamedTuple):
-    location: str
+    file: InputFile
     row_groups: tuple[int, ...] | None = None
     """Of a Parquet file; None for the whole file."""
+
+    @property
+    def location(self) -> str:
+        return self.file.location
 
 
 Part = tuple[FileSlice, ...]
@@ -63,11 +67,17 @@ def plan_parts(source: Source, part_bytes: int = 32 << 20) -> list[Part]:
     return [tuple(part) for part in parts]
 
 
+def sample_of(files: list[InputFile], size: int) -> list[InputFile]:
+    """Return files spread evenly over the input, whose first batches make about `size` bytes."""
+    typical = min(sum(file.size for file in files) // len(files) + 1, 16 << 20)
+    return files[:: len(files) * typical // size + 1]
+
+
 def _slices(file: InputFile, part_bytes: int) -> list[tuple[FileSlice, int]]:
     if file.size <= part_bytes or not is_parquet(file.location):
-        return [(FileSlice(file.location), file.size * (TYPICAL_EXPANSION if codec_of(file.location) else 1))]
+        return [(FileSlice(file), file.size * (TYPICAL_EXPANSION if codec_of(file.location) else 1))]
     with reading(file.location), open_file(file.location) as opened:
         count = pq.ParquetFile(opened).num_row_groups
     step = max(1, count * part_bytes // file.size)
     groups = [tuple(range(start, min(start + step, count))) for start in range(0, count, step)]
-    return [(FileSlice(file.location, group), part_bytes) for group in groups]
+    return [(FileSlice(file, group), part_bytes) for group in groups]

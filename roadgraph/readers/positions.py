@@ -28,7 +28,7 @@ def require_unswapped(location: str, lon: NDArray[np.float64], lat: NDArray[np.f
     """Stop if the points miss the network as they are, but fit it with their coordinates swapped."""
     if len(lon) == 0:
         return
-    far, far_if_swapped = (_distance_km(lon, lat, bounds) > FAR_KM), (_distance_km(lat, lon, bounds) > FAR_KM)
+    far, far_if_swapped = (distance_km(lon, lat, bounds) > FAR_KM), (distance_km(lat, lon, bounds) > FAR_KM)
     if far.mean() > 0.5 and far_if_swapped.mean() < 0.5:
         raise InputError(
             f"{location}: {far.mean():.1%} of the points lie over {FAR_KM} km from the network, "
@@ -36,7 +36,7 @@ def require_unswapped(location: str, lon: NDArray[np.float64], lat: NDArray[np.f
         )
 
 
-def _distance_km(lon: NDArray[np.float64], lat: NDArray[np.float64], bounds: Bounds) -> NDArray[np.float64]:
+def distance_km(lon: NDArray[np.float64], lat: NDArray[np.float64], bounds: Bounds) -> NDArray[np.float64]:
     west, south, east, north = bounds
     across = (lon - np.clip(lon, west, east)) * np.cos(np.radians((south + north) / 2))
     return np.hypot(across, lat - np.clip(lat, south, north)) * KM_PER_DEGREE

@@ -33,21 +33,22 @@ def read_table(
     *,
     origin: bool = False,
     wide: tuple[str, str] | None = None,
+    allow_empty: bool = False,
 ) -> Loaded:
     """Read all of `source`, or only its `files`, whose share of rejects is then the caller's to check.
 
     With `others="infer"`, further columns follow, typed by content. `origin` adds `_file` and `_row`. `wide` names
-    the columns that headers and cells become if the table turns out to be wide.
+    the columns that headers and cells become if the table turns out to be wide. `allow_empty` accepts a bare header.
     """
     request = Request(source, columns, others == "infer", wide and Wide(names=wide[0], values=wide[1]))
-    return _load(read_sheets(request, files), request, timezone, origin, checks_share=files is None)
+    return _load(read_sheets(request, files), request, timezone, origin, files is None, allow_empty)
 
 
 def convert_table(
     table: pa.Table, location: str, source: Source, columns: Sequence[Column], timezone: str, origin: bool = False
 ) -> Loaded:
     """Do what `read_table` does, on the rows that another reader took from `location`."""
-    return _load([typed_sheet(location, table)], Request(source, columns), timezone, origin, checks_share=True)
+    return _load([typed_sheet(location, table)], Request(source, columns), timezone, origin, True, False)
 
 
 def read_batches(
@@ -95,11 +96,13 @@ def convert_batches(batches: Iterable[Arranged], request: Request, timezone: str
     yield from map(converter.convert, waiting)
 
 
-def _load(sheets: Iterable[Sheet], request: Request, timezone: str, origin: bool, checks_share: bool) -> Loaded:
+def _load(
+    sheets: Iterable[Sheet], request: Request, timezone: str, origin: bool, checks_share: bool, allow_empty: bool
+) -> Loaded:
     batches = list(convert_batches(_merge_alike(arrange_sheets(sheets, request)), request, timezone))
     table = _concatenate([batch.table for batch in batches])
     rejects = pa.concat_tables(batch.rejects for batch in batches)
-    if checks_share:
+    if checks_share and (len(table) or len(rejects) or not allow_empty):
         require_few_rejects(request.source, len(table), count_reasons(rejects), rejects)
     names = [name for name in table.column_names if name not in ORIGIN]
     return Loaded(table.select([*names, *ORIGIN] if origin else names), rejects)

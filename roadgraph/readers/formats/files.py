@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from urllib.parse import unquote
 
 import numpy as np
@@ -14,8 +15,10 @@ from roadgraph.locations import open_file
 from roadgraph.readers.columns import Request
 from roadgraph.readers.formats.packing import BLOCK_BYTES, open_zip, read_blocks, reading, suffix_of
 from roadgraph.readers.formats.sheets import Sheet, typed_sheet
-from roadgraph.readers.parts import FileSlice, is_parquet, is_table, table_files
+from roadgraph.readers.notes import note, sample_bytes
+from roadgraph.readers.parts import FileSlice, is_parquet, is_table, sample_of, table_files
 from roadgraph.readers.values.cells import repeated
+from roadgraph.schema import TIME
 
 BATCH_ROWS = 1 << 20
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -24,12 +27,18 @@ LAYERS = (".shp", ".gpkg", ".geojson", ".fgb")
 
 def read_sheets(request: Request, files: Sequence[str | FileSlice] | None) -> Iterator[Sheet]:
     """Yield the rows of `files`, or of the whole input, in batches. A file with no header gives a nameless sheet."""
+    batches_a_file = None
     if files is None:
-        files = [file.location for file in table_files(request.source.path)]
+        listed, limit = table_files(request.source.path), sample_bytes.get()
+        if limit and sum(file.size for file in listed) > limit:
+            sample, batches_a_file, request = sample_of(listed, limit), 1, replace(request, streams=True)
+            note(f"a sample is read: the start of {len(sample):,} of {len(listed):,} files")
+            listed = sample
+        files = [file.location for file in listed]
     for file in files:
-        location, row_groups = FileSlice(file) if isinstance(file, str) else file
+        location, row_groups = (file, None) if isinstance(file, str) else (file.location, file.row_groups)
         sheet = None
-        for sheet in _read_file(location, row_groups, request):
+        for sheet in islice(_read_file(location, row_groups, request), batches_a_file):
             yield _with_folder_columns(sheet, request)
         if sheet is None:
             yield Sheet(location, [], pa.table({}), np.empty(0, np.int64))
@@ -84,18 +93,27 @@ def _read_zip(location: str, request: Request) -> Iterator[Sheet]:
 
 def _read_parquet(location: str, row_groups: Sequence[int] | None, request: Request) -> Iterator[Sheet]:
     with reading(location), open_file(location) as file:
-        parquet = pq.ParquetFile(file)
+        parquet = pq.ParquetFile(file, coerce_int96_timestamp_unit="us")
         names = parquet.schema_arrow.names
         wanted = [name for name in names if request.may_use(name)]
         sizes = [parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups)]
         groups = list(range(len(sizes)) if row_groups is None else row_groups)
         first_row = 1 + sum(sizes[: groups[0]]) if groups else 1
+        # Spark and Hive store instants as INT96, which Arrow hands over without their zone.
+        instants = [column.path for column in parquet.schema if column.physical_type == "INT96"]
         if request.streams and sum(sizes[group] for group in groups) > BATCH_ROWS:
             for batch in parquet.iter_batches(BATCH_ROWS, groups, wanted):
-                yield typed_sheet(location, pa.Table.from_batches([batch]), first_row, names)
+                yield typed_sheet(location, _in_utc(pa.Table.from_batches([batch]), instants), first_row, names)
                 first_row += len(batch)
         else:
-            yield typed_sheet(location, parquet.read_row_groups(groups, wanted), first_row, names)
+            yield typed_sheet(location, _in_utc(parquet.read_row_groups(groups, wanted), instants), first_row, names)
+
+
+def _in_utc(table: pa.Table, names: list[str]) -> pa.Table:
+    for place, name in enumerate(table.column_names):
+        if name in names:
+            table = table.set_column(place, name, table[name].cast(TIME))
+    return table
 
 
 def _with_folder_columns(sheet: Sheet, request: Request) -> Sheet:

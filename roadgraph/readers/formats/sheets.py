@@ -60,7 +60,7 @@ def typed_sheet(location: str, table: pa.Table, first_row: int = 1, names: list[
 def find_header(location: str, head: list[list[str]], request: Request) -> Header:
     """Choose among a file's first rows: the one that names most of the needed columns, or else the first full one."""
     if request.source.header:
-        return Header(request.source.header, 0)
+        return Header(_unique_names(request.source.header), 0)
     filled = [sum(bool(cell.strip()) for cell in row) for row in head]
     widest = max(filled)
     if widest > MAX_COLUMNS:
@@ -73,7 +73,9 @@ def find_header(location: str, head: list[list[str]], request: Request) -> Heade
     index = max(range(len(head)), key=merit)
     if index:
         note(f"the header is in row {index + 1}; the rows above it are titles")
-    names = _unique_names(head[index])
+    width = min((len(row) for row in head[index + 1 :] if row), default=0)  # data rows may all end in a separator
+    is_filled = any(cell.strip() for row in head[index + 1 :] for cell in row[len(head[index]) :])
+    names = _unique_names(head[index] + [""] * (0 if is_filled else width - len(head[index])))
     below = [cell.strip().strip("[]()").casefold() for cell in (head[index + 1] if index + 1 < len(head) else [])]
     if any(below) and all(cell in UNITS or cell in ("", "-", "%", "\u00b0", "deg", "utc") for cell in below):
         note(f"row {index + 2} holds units")

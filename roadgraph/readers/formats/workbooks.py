@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from roadgraph.errors import InputError
 from roadgraph.locations import open_file
 from roadgraph.readers.columns import Request
-from roadgraph.readers.formats.packing import open_zip, reading, suffix_of
+from roadgraph.readers.formats.packing import BLOCK_BYTES, open_zip, reading, suffix_of
 from roadgraph.readers.formats.sheets import HEAD_ROWS, Sheet, drop_empty_rows, drop_footer, find_header
 from roadgraph.readers.limits import MAX_SHEET_CELLS
 from roadgraph.readers.notes import note
@@ -45,7 +45,7 @@ def _choose_rows(location: str, workbook: CalamineWorkbook, request: Request) ->
     if wanted and wanted not in workbook.sheet_names:
         raise InputError(f"{location}: no sheet '{wanted}'. It has: {', '.join(workbook.sheet_names)}.")
     visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    sheets = {name: workbook.get_sheet_by_name(name).to_python(False) for name in ([wanted] if wanted else visible)}
+    sheets = {name: _rows(workbook, name, suffix_of(location) != ".ods") for name in ([wanted] if wanted else visible)}
     headers = {name: find_header(location, _head(rows), request).names for name, rows in sheets.items() if rows}
     if not headers:
         return []
@@ -54,6 +54,16 @@ def _choose_rows(location: str, workbook: CalamineWorkbook, request: Request) ->
         raise InputError(f"{location}: the sheets '{best}' and '{twins[0]}' have the same columns. Set `sheet` to one.")
     note(f"the sheet is '{best}'")
     return sheets[best]
+
+
+def _rows(workbook: CalamineWorkbook, name: str, knows_merges: bool) -> list[list[Any]]:
+    """Return a sheet's rows from the first. A cell that is merged down a column stands in each of its rows."""
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=knows_merges)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if knows_merges else ():
+        for row in rows[top + 1 : bottom + 1] if left == right else ():
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _head(rows: list[list[Any]]) -> list[list[str]]:
@@ -75,13 +85,23 @@ def _spell(cell: Any) -> str:
 def _require_modest_size(location: str) -> None:
     """calamine allocates a sheet's whole rectangle, so one stray cell far away would exhaust memory."""
     with open_zip(location) as archive:
-        for name in archive.namelist():
+        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
             with archive.open(name) as member:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
-            if corner:
-                width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(corner[1])))
-                if width * int(corner[2]) > MAX_SHEET_CELLS:
-                    raise InputError(
-                        f"{location}: a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit of "
-                        f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save the table as CSV."
-                    )
+                declared = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
+            if declared and _cells_up_to(*declared.groups()) <= MAX_SHEET_CELLS:
+                continue
+            letters, row = b"A", b"1"  # formatting alone can widen what is declared, so look at the filled cells
+            with archive.open(name) as member:
+                while block := member.read(BLOCK_BYTES):
+                    if cells := re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)', block):
+                        letters = max([letters, *{cell[0] for cell in cells}], key=lambda text: (len(text), text))
+                        row = cells[-1][1]
+            if _cells_up_to(letters, row) > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{location}: a sheet reaches to cell {(letters + row).decode()}, past the limit of "
+                    f"{MAX_SHEET_CELLS:,} cells. Delete the stray cells, or save the table as CSV."
+                )
+
+
+def _cells_up_to(letters: bytes, row: bytes) -> int:
+    return int(row) * sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))

@@ -6,12 +6,12 @@ import pyarrow as pa
 
 from roadgraph.config.sources import GpsSource
 from roadgraph.readers.gps.fixes import FIXES, read_fixes
-from roadgraph.readers.gps.trips import Trips, bucket_fixes, cut_trips
+from roadgraph.readers.gps.trips import Trips, cut_trips
 from roadgraph.readers.parts import Part, plan_parts
 from roadgraph.readers.positions import Bounds
 from roadgraph.readers.rejects import count_reasons, require_few_rejects
 
-__all__ = ["FIXES", "Part", "Trips", "bucket_fixes", "cut_trips", "plan_parts", "read_fixes", "read_trips"]
+__all__ = ["FIXES", "Part", "Trips", "cut_trips", "plan_parts", "read_fixes", "read_trips"]
 
 
 def read_trips(source: GpsSource, timezone: str, bounds: Bounds | None = None, part: Part | None = None) -> Trips:

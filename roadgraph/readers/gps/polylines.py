@@ -12,7 +12,7 @@ from roadgraph.network.columns import to_arrow, to_mask, to_numpy
 from roadgraph.readers.formats.packing import stem_of
 from roadgraph.readers.positions import require_degrees
 from roadgraph.readers.rejects import Loaded, reject_rows
-from roadgraph.readers.values.cells import Cells, as_text, first_texts, is_text, matches, rewrite, strings, without
+from roadgraph.readers.values.cells import Cells, as_text, is_text, matches, rewrite, strings, without
 from roadgraph.schema import TIME
 
 _NUMBER = r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?"
@@ -24,10 +24,12 @@ EMPTY = r"^\s*(\[\s*\]|(?i:LINESTRING EMPTY))?\s*$"
 
 def holds_lines(cells: Cells) -> bool:
     """Tell a column of lines from one of points."""
+    first = cells.drop_null().slice(0, 20)
+    if len(first) == 0 or pa.types.is_nested(cells.type):
+        return True
     if is_text(cells):
-        return any(re.match(PAIRS, text) or re.match(ENCODED, text) or text == "[]" for text in first_texts(cells, 5))
-    first = cells.drop_null().slice(0, 1).to_pylist()
-    return any(isinstance(line, list) or (isinstance(line, bytes) and b"\2" in line[1:5]) for line in first)
+        return bool(matches(first, rf"^\s*\[\s*[\[(\]]|(?i:LINESTRING)|{ENCODED}").any())
+    return any(isinstance(wkb, bytes) and b"\2" in wkb[1:5] for wkb in first.to_pylist())
 
 
 def unfold(loaded: Loaded, source: GpsSource) -> Loaded:

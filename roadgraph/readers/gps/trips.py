@@ -7,10 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from roadgraph.arrays import BoolArray, Float64Array, Int64Array, kernel, offsets_of
+from roadgraph.arrays import BoolArray, Float64Array, Int64Array, kernel
 from roadgraph.config.sources import GpsSource
 from roadgraph.errors import InputError
-from roadgraph.keys import text_keys
 from roadgraph.network.columns import to_arrow, to_mask, to_numpy
 from roadgraph.readers.limits import MAX_TRIP_POINTS
 from roadgraph.readers.rejects import no_rejects, rejects_of
@@ -39,15 +38,6 @@ class Trips:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
-
-
-def bucket_fixes(fixes: pa.Table, buckets: int) -> list[pa.Table]:
-    """Split fixes so that all those of one trip or vehicle fall into the same bucket, whichever file they are in."""
-    names, codes = _encode(pc.coalesce(fixes["trip_id"], fixes["vehicle_id"]))
-    bucket = (text_keys(names) % np.uint64(buckets)).astype(np.min_scalar_type(buckets))[codes]
-    ordered = fixes.take(to_arrow(np.argsort(bucket, kind="stable")))
-    offsets = offsets_of(np.bincount(bucket, minlength=buckets))
-    return [ordered.slice(offsets[index], offsets[index + 1] - offsets[index]) for index in range(buckets)]
 
 
 def cut_trips(fixes: pa.Table, source: GpsSource) -> Trips:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +63,8 @@ def without(cells: Cells, gone: NDArray[np.bool_]) -> Cells:
 
 
 def first_texts(cells: Cells, count: int = 200) -> list[str]:
-    return as_text(cells.slice(0, count) if cells.null_count == 0 else cells.drop_null().slice(0, count)).to_pylist()
+    first = cells.slice(0, count)
+    return as_text(cells.drop_null().slice(0, count) if first.null_count else first).to_pylist()
 
 
 def distinct(cells: Cells) -> tuple[list[Any], NDArray[np.int32]]:
@@ -86,6 +88,8 @@ def rewrite(cells: Cells, function: Callable[[str], str | None]) -> pa.Array:
 
 def as_text(cells: Cells) -> Cells:
     """Spell typed cells as a user would: 5004035.0 as 5004035, and a day with no clock."""
+    if is_text(cells):
+        return cells
     if pa.types.is_floating(cells.type):
         numbers = to_numpy(cells, np.float64, np.nan)
         cells = without(cells, np.isnan(numbers))
@@ -121,6 +125,9 @@ def tidy_text(text: str) -> str | None:
 def parse_flags(cells: Cells) -> Parsed:
     if pa.types.is_boolean(cells.type):
         return Parsed(cells)
+    if is_text(cells) and set(first_texts(cells, 9)) <= {"0", "1"}:
+        with suppress(pa.ArrowInvalid):
+            return Parsed(cells.cast(pa.bool_()))
     flags = each(as_text(cells), _flag, np.nan, np.float32)
     return Parsed(without(to_arrow(flags == 1), ~(flags >= 0)), flags < 0)
 

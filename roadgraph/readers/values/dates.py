@@ -48,6 +48,8 @@ def read_date(text: str) -> Readings:
             return Readings()
     if not numbers:
         return Readings()
+    if month and re.fullmatch(r"[a-z]+-\d\d", text.strip()):  # Jan-16 is how spreadsheets show a month
+        return _both(_moment(numbers[0], str(month), "1", []))
     if month:
         return _both(_with_month_name(numbers, month))
     if len(numbers[0]) in (6, 8, 10, 12, 14):

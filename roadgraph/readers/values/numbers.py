@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+from roadgraph.network.columns import chunks_of, to_arrow, to_mask, to_numpy
 from roadgraph.readers.notes import note
 from roadgraph.readers.values.cells import (
     AmbiguousError,
@@ -61,23 +61,41 @@ def proven_mark(texts: list[str]) -> str | None:
 
 def readings(text: str) -> list[str]:
     """Return the decimal marks with which `text` is a number."""
+    if text.isascii() and text.isdigit():
+        return list(FORMS)
     tidy = _tidy(text) if len(text) < 64 else None
     return [mark for mark, form in FORMS.items() if tidy and re.match(form, tidy, re.ASCII)]
 
 
 def _plain_numbers(cells: Cells, marks: Marks) -> Cells | None:
-    """Convert at Arrow's speed, where that cannot take a thousands mark for a decimal point."""
-    if marks.stated == ",":
-        return None
+    """Convert at Arrow's speed, where that cannot take a thousands mark for a decimal mark."""
+    sample = first_texts(cells, 20)
+    proofs = (found[0] for text in sample if ("." in text or "," in text) and len(found := readings(text)) == 1)
+    mark = marks.stated or next(proofs, None)
+    if mark != "." and any(b"." in _bytes(chunk) for chunk in chunks_of(cells)):
+        if mark or not marks.point_is_usual or marks.nearby() == ",":
+            return None
+    elif mark == ",":
+        note("numbers have decimal commas")
+        cells = pa.chunked_array([_with_points(chunk) for chunk in chunks_of(cells)], pa.string())
     try:
         cells.slice(0, 50).cast(pa.float64())  # a cast that fails on every cell is slow
-        numbers = cells.cast(pa.float64())
+        return cells.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    if marks.stated or any("." in text and readings(text) == ["."] for text in first_texts(cells, 20)):
-        return numbers
-    has_points = pc.any(pc.match_substring(cells, ".")).as_py()
-    return numbers if not has_points or (marks.point_is_usual and marks.nearby() != ",") else None
+
+
+def _bytes(texts: pa.Array) -> bytes:
+    """Return the characters of all cells, which Python searches and replaces several times faster than Arrow."""
+    offsets = np.frombuffer(texts.buffers()[1], np.int32)
+    start, end = offsets[texts.offset], offsets[texts.offset + len(texts)]
+    return texts.buffers()[2][start:end].to_pybytes() if end > start else b""
+
+
+def _with_points(texts: pa.Array) -> pa.Array:
+    valid, offsets, characters = texts.buffers()
+    changed = pa.py_buffer(characters.to_pybytes().replace(b",", b"."))
+    return pa.Array.from_buffers(pa.string(), len(texts), [valid, offsets, changed], offset=texts.offset)
 
 
 def _spelled_numbers(cells: Cells, marks: Marks) -> Parsed:

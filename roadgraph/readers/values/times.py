@@ -23,6 +23,7 @@ from roadgraph.readers.values.cells import (
     first_texts,
     is_blank,
     is_numeric,
+    is_text,
     strings,
     without,
 )
@@ -63,7 +64,8 @@ def parse_times(cells: Cells, calendar: Calendar, zone: str, series: Callable[[]
     micros[(micros < EARLIEST) | (micros > LATEST)] = NO_TIME
     if np.any(is_wall):
         note(f"times with no zone are in {zone}")
-        micros = np.where(is_wall, localise(np.where(is_wall, micros, NO_TIME), zone, series), micros)
+        local = localise(micros if is_wall is True else np.where(is_wall, micros, NO_TIME), zone, series)
+        micros = local if is_wall is True else np.where(is_wall, local, micros)
     absent = micros == NO_TIME
     if not absent.any():
         return Parsed(to_arrow(micros).view(TIME))
@@ -111,6 +113,9 @@ def _by_pattern(cells: Cells, pattern: str) -> Micros:
 
 
 def _from_numbers(cells: Cells, unit: str | None) -> tuple[Micros, bool]:
+    if is_text(cells) and all(text.isdigit() for text in first_texts(cells, 9)):
+        with suppress(pa.ArrowInvalid):
+            cells = cells.cast(pa.int64())  # twice as fast as reading them as decimals
     numbers = to_numpy(parse_numbers(cells, Marks()).values, np.float64, np.nan)
     sample = np.sort(numbers[:: len(numbers) // 1000 + 1])
     sample = sample[~np.isnan(sample)]
@@ -149,8 +154,17 @@ def _or_no_time(micros: int | None) -> int:
     return NO_TIME if micros is None else micros
 
 
-def _spelled(cells: Cells, calendar: Calendar) -> tuple[Micros, NDArray[np.bool_]]:
+def _spelled(cells: Cells, calendar: Calendar) -> tuple[Micros, NDArray[np.bool_] | bool]:
     """Split off the clock, so that each distinct date is read once."""
+    sample = first_texts(cells, 9)
+    clocks = {len(found[0]) if (found := re.search(r" \d\d:\d\d(:\d\d)?$", text)) else 0 for text in sample}
+    if len(clocks) == 1 and (width := clocks.pop()):  # a plain clock at the end needs no pattern
+        with suppress(pa.ArrowInvalid):
+            clock = _micros(pc.binary_replace_slice(cells, 0, -width, "1970-01-01").cast(pa.timestamp("us")))
+            days = _dates(pc.binary_slice(cells.cast(pa.binary()), 0, -width).cast(pa.string()), calendar)
+            return np.where((days != NO_TIME) & (days % DAY == 0), days + clock, NO_TIME), True
+    if any(re.match(r"\d{8}T", text) for text in sample):
+        cells = pc.replace_substring_regex(cells, r"^(\d{8})T(\d\d)(\d\d)(\d\d)", r"\1T\2:\3:\4")
     parts = pc.extract_regex(cells, CLOCK)
     date, hours, minutes, seconds, half, zone = (pc.struct_field(parts, index) for index in range(6))
     days = _dates(pc.coalesce(date, cells), calendar)

@@ -1,0 +1,1 @@
+"""Result tables as files and as other libraries' objects."""
