@@ -37,7 +37,7 @@ def infer_attributes(table: pa.Table, settings: CasesSettings) -> list[Attribute
     unused = {"case_id", *settings.response} | {name for name, kind in settings.kinds.items() if kind == "ignore"}
     names = [name for name in table.column_names if name not in unused and table[name].null_count < len(table)]
     attributes = []
-    if {"lon", "lat"} <= set(names):
+    if {"lon", "lat"} <= set(names) - set(settings.kinds):
         attributes.append(Attribute("place", "place", ("lon", "lat"), scale=_reach_km(table)))
         unused |= {"lon", "lat"}
     if ROAD_COLUMN in names:

@@ -12,6 +12,8 @@ from roadgraph.cases.measures import interval_ends, local_days, numbers, phases,
 from roadgraph.cases.similarity import CATEGORY, CYCLE, DAY, LINEAR, PLACE, ROAD, TEXT, Cases, Metric, pack_cases, spans
 from roadgraph.network.columns import Column, to_numpy
 
+# Spaces and punctuation. Unicode's own classes would take milliseconds to compile at every query.
+SEPARATORS = r"[\x00-/:-@\[-`{-\x{bf}\x{2000}-\x{206f}\x{3000}-\x{3004}]+"
 RULES = {
     "category": CATEGORY,
     "text": TEXT,
@@ -103,7 +105,7 @@ class Encoder:
         """Return each text's number of distinct words, then the words and their TF-IDF weights, text by text."""
         text_of, distinct = distinct_labels(texts)
         unaccented = pc.replace_substring_regex(pc.utf8_normalize(distinct, "NFD"), r"[\x{300}-\x{36f}]", "")
-        spaced = pc.ascii_trim_whitespace(pc.replace_substring_regex(unaccented, r"[^\pL\pM\pN]+", " "))
+        spaced = pc.ascii_trim_whitespace(pc.replace_substring_regex(unaccented, SEPARATORS, " "))
         split = pc.ascii_split_whitespace(spaced)
         words = split.flatten()
         keys = to_numpy(pc.list_parent_indices(split), np.int64) << 32 | self._codes(name, words)

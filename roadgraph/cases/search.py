@@ -1,14 +1,15 @@
 """Find the cases with the highest scores. Bounds prune the index, so the result is that of a full scan."""
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
 
-from roadgraph.arrays import Float32Array, Float64Array, Int32Array, Int64Array, kernel
+from roadgraph.arrays import Float32Array, Float64Array, Int32Array, Int64Array, inline_kernel, kernel
 from roadgraph.cases.index import Index, Tree
 from roadgraph.cases.similarity import (
     DAY,
+    ONE,
+    ZERO,
     Boxes,
     Cases,
     Metric,
@@ -18,9 +19,10 @@ from roadgraph.cases.similarity import (
     term_table,
     weighted_means,
 )
+from roadgraph.network.heap import pop, push
 
 BLOCK = 128  # cases compared at once
-SLACK = 1e-5  # of similarity; covers the rounding of float32 values
+SLACK = 1e-5  # of similarity, and ten times that of score; covers the rounding of float32 values
 
 
 class Neighbours(NamedTuple):
@@ -41,11 +43,13 @@ class Favour(NamedTuple):
 def search(metric: Metric, index: Index, favour: Favour, queries: Cases, visible: Int64Array, count: int) -> Neighbours:
     """Return each query's best `count` among the first `visible[query]` cases."""
     shape = (len(queries.values), count)
-    found = Neighbours(np.empty(shape, np.int32), np.empty(shape), np.empty(shape))
-    local, bounds = np.empty((len(metric.rules), BLOCK), np.float32), np.empty(len(index.tree.first))
-    scratch = (term_table(index.rows, queries), local, np.empty((2, BLOCK)), bounds)
+    found = Neighbours(np.full(shape, -1, np.int32), np.full(shape, -np.inf), np.zeros(shape))
+    nodes = len(index.tree.first) + 1
+    local, means = np.empty((len(metric.rules), BLOCK), np.float32), np.empty((2, BLOCK))
+    scratch = (term_table(index.rows, queries), local, means, *np.empty((2, nodes)), np.empty(nodes, np.int64))
     _search(metric, float(metric.weights.sum()), *index, index.tree.clustered, favour, queries, visible, scratch, found)
-    return found
+    order = np.lexsort((-found.case, -found.score))
+    return Neighbours(*(np.take_along_axis(values, order, 1) for values in found))
 
 
 @kernel
@@ -59,51 +63,67 @@ def _search(
     favour: Favour,
     queries: Cases,
     visible: Int64Array,
-    scratch: tuple[Float32Array, Float32Array, Float64Array, Float64Array],
+    scratch: tuple[Float32Array, Float32Array, Float64Array, Float64Array, Float64Array, Int64Array],
     found: Neighbours,
 ) -> None:
-    dense, local, means, bounds = scratch
-    count = found.case.shape[1]
+    """Leave each query's row of `found` as a heap, with its worst case first."""
+    dense, local, means, bounds, shortfalls, waiting = scratch  # the last two are a heap of (-bound, node)
     for query in range(len(visible)):
-        wanted = queries.values[query]
+        wanted, cases, scores = queries.values[query], found.case[query], found.score[query]
+        similarities = found.similarity[query]
         spread_terms(queries, query, dense, 1.0)
-        best = [(-np.inf, -1, 0.0) for _ in range(count)]  # a heap of (score, case, similarity), the worst on top
-        waiting = [(-np.inf, -1, 0.0)]  # a heap of (-bound, node), where -1 is the root; one type compiles once
+        shortfalls[0], waiting[0], size = -np.inf, -1, 1  # the root
         first, last = clustered, len(tree.members)  # the rows still to compare
         leaf = leaves_end = 0  # the micro-clusters still to visit; in their stored order they are read fastest
-        while first < last or leaf < leaves_end or (len(waiting) and -waiting[0][0] >= best[0][0]):
+        while first < last or leaf < leaves_end or (size and -shortfalls[0] >= scores[0]):
             if first < last:
-                start, least = max(first, last - BLOCK), best[0][0]
+                start = max(first, last - BLOCK)
                 compare(metric, rows, start, last, wanted, dense, local)
                 weighted_means(metric.weights, local, last - start, means)
                 for row in range(start, last):
-                    score = sharpness * means[0, row - start] + favour.by_row[row]
-                    if score >= least and tree.members[row] < visible[query]:  # spares most cases the logarithm
-                        score -= metric.recency * np.log1p(np.float64(abs(rows.values[row, DAY] - wanted[DAY])))
-                        if score > least or (score == least and tree.members[row] > best[0][1]):
-                            heapq.heapreplace(best, (score, np.int64(tree.members[row]), means[0, row - start]))
-                            least = best[0][0]
+                    score, case = sharpness * means[0, row - start] + favour.by_row[row], tree.members[row]
+                    if score >= scores[0] and case < visible[query]:  # spares most cases the logarithm
+                        score -= metric.recency * np.log(ONE + abs(rows.values[row, DAY] - wanted[DAY]))
+                        if _is_worse(scores[0], cases[0], score, case):
+                            _replace_worst(cases, scores, similarities, case, score, means[0, row - start])
                 last = start
-                continue
-            if leaf < leaves_end:
-                first = tree.first[leaf]
-                last = first
-                while leaf < leaves_end and bounds[leaf] >= best[0][0]:
+            elif leaf < leaves_end:
+                first = last = tree.first[leaf]
+                while leaf < leaves_end and bounds[leaf] >= scores[0]:
                     last = tree.last[leaf]
                     leaf += 1
                 leaf += 1
-                continue
-            node = heapq.heappop(waiting)[1]
-            start, end = (tree.first[node], tree.last[node]) if node >= 0 else (tree.levels[0], tree.levels[1])
-            bound_similarity(metric, boxes, start, end, queries, query, bounds)
-            for child in range(start, end):
-                days = max(boxes.low[child, DAY] - wanted[DAY], wanted[DAY] - boxes.high[child, DAY], 0.0)
-                bounds[child] = sharpness * (bounds[child] + SLACK) + favour.by_node[child]
-                bounds[child] -= metric.recency * np.log1p(days)
-                if child < tree.levels[2] and bounds[child] >= best[0][0]:
-                    heapq.heappush(waiting, (-bounds[child], child, 0.0))
-            if node >= tree.levels[1]:
-                leaf, leaves_end = start, end
-        for rank in range(count - 1, -1, -1):
-            found.score[query, rank], found.case[query, rank], found.similarity[query, rank] = heapq.heappop(best)
+            else:
+                node = waiting[0]
+                size = pop(shortfalls, waiting, size)
+                start, end = (tree.first[node], tree.last[node]) if node >= 0 else (tree.levels[0], tree.levels[1])
+                bound_similarity(metric, boxes, start, end, queries, query, bounds)
+                for child in range(start, end):
+                    days = max(boxes.low[child, DAY] - wanted[DAY], wanted[DAY] - boxes.high[child, DAY], ZERO)
+                    bounds[child] = sharpness * (bounds[child] + SLACK) + favour.by_node[child] + 10 * SLACK
+                    bounds[child] -= metric.recency * np.log(ONE + days)
+                    if child < tree.levels[2] and bounds[child] >= scores[0]:
+                        size = push(shortfalls, waiting, size, -bounds[child], child)
+                if node >= tree.levels[1]:
+                    leaf, leaves_end = start, end
         spread_terms(queries, query, dense, 0.0)
+
+
+@inline_kernel
+def _is_worse(score: float, case: int, other_score: float, other_case: int) -> bool:
+    return (score < other_score) | ((score == other_score) & (case < other_case))
+
+
+@kernel
+def _replace_worst(
+    cases: Int32Array, scores: Float64Array, similarities: Float64Array, case: int, score: float, similarity: float
+) -> None:
+    at, child = 0, 1
+    while child < len(cases):
+        right = min(child + 1, len(cases) - 1)
+        child += _is_worse(scores[right], cases[right], scores[child], cases[child])
+        if not _is_worse(scores[child], cases[child], score, case):
+            break
+        cases[at], scores[at], similarities[at] = cases[child], scores[child], similarities[child]
+        at, child = child, 2 * child + 1
+    cases[at], scores[at], similarities[at] = case, score, similarity
