@@ -9,6 +9,7 @@ from roadgraph.config.base import Section
 Method = Literal["impact", "tralink", "flow", "dci", "deepwalk", "node2vec", "betweenness"]
 EMBEDDING_METHODS = ("tralink", "deepwalk", "node2vec")
 EXACT_SEGMENTS = 8000
+LARGE_SEGMENTS = 200_000
 Trials = Annotated[tuple[Annotated[float, Field(gt=0)], ...], Field(min_length=1)]
 
 
@@ -21,13 +22,15 @@ class CriticalSettings(Section):
     """The rankings to make."""
     compare: bool = False
     """Make every ranking, and score them all in the table `critical_comparison`."""
-    top: int = Field(default=100, ge=0, le=10_000)
-    """So many of the first method's top links also get their loss when each closes alone."""
+    top: int | None = Field(default=None, ge=0, le=10_000)
+    """So many of the first method's top links also get their loss when each closes alone. By default 100, and 25
+    beyond 200,000 segments."""
     sources: int | None = Field(default=None, ge=30)
     """Junctions that efficiency is sampled from. By default all of them up to 8,000 segments, which is exact, and
-    beyond that 30 million divided by the segments, but at least 128."""
-    cells: int = Field(default=2500, ge=10, le=10_000)
-    """`impact` searches a sketch of at most so many cells, and needs 8 bytes for each pair of them."""
+    beyond that 30 million divided by the segments, but at least 80."""
+    cells: int | None = Field(default=None, ge=10, le=10_000)
+    """`impact` searches a sketch of at most so many cells, and needs 16 bytes for each pair of them. By default
+    2,500, and 1,500 beyond 200,000 segments."""
     detour_m: float = Field(default=2000, gt=0)
     """Closures: how far before and behind a closure a trip may leave its route."""
     alpha: float = Field(default=0.5, gt=0)
@@ -60,4 +63,10 @@ class CriticalSettings(Section):
         return list(dict.fromkeys(self.methods + (get_args(Method) if self.compare else ())))
 
     def sources_for(self, segments: int) -> int:
-        return self.sources or (segments if segments <= EXACT_SEGMENTS else max(30_000_000 // segments, 128))
+        return self.sources or (segments if segments <= EXACT_SEGMENTS else max(30_000_000 // segments, 80))
+
+    def top_for(self, segments: int) -> int:
+        return self.top if self.top is not None else 100 if segments <= LARGE_SEGMENTS else 25
+
+    def cells_for(self, segments: int) -> int:
+        return self.cells or (2500 if segments <= LARGE_SEGMENTS else 1500)

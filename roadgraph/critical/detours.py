@@ -48,7 +48,7 @@ class Rerouter:
         return np.flatnonzero(np.isin(self.segment, closed))
 
     def reroute(self, closed: NDArray[Any], rows: Int64Array, seconds: Float64Array) -> Detours:
-        """Reroute the trips that have these `rows`. The delay compares the fastest ways with and without the closure."""
+        """Reroute the trips of these `rows`. The delay compares the fastest ways with and without the closure."""
         trips = np.unique(np.searchsorted(self.offsets, rows, "right") - 1)
         start, end = self.offsets[trips], self.offsets[trips + 1] - 1
         blocked = self.rows_on(closed)

@@ -1,6 +1,7 @@
 """Take a sketch apart: remove the edge that carries most efficiency for each link in it, look again, and repeat."""
 
 import numpy as np
+from numba import int64
 
 from roadgraph.arrays import BoolArray, Float64Array, Int64Array, kernel
 from roadgraph.critical.sampling import draw_sample
@@ -79,7 +80,7 @@ def _spread(
     closeness: Float64Array,
 ) -> int:
     """Grow a tree, and note the efficiency that each of its cells receives."""
-    count, total = grow_tree(graph, length, search, root, np.int64(0)), 0.0
+    count, total = grow_tree(graph, length, search, root, int64(0)), 0.0
     for cell in search.order[:count]:
         share = size[cell] / (radius[root] + search.distance[cell] + radius[cell])
         load[cell] = weight * share
@@ -106,10 +107,10 @@ def _remove_best(
             score[edge] = (carried[edge] + sketch.importance[edge] * closeness[heads[edge]]) / sketch.links[edge]
     best = 0.0
     while True:
-        edge = np.argmax(score)
+        edge = int(np.argmax(score))
         if score[edge] <= RIVAL * best:
             return best > 0
-        head, believed = np.int64(heads[edge]), closeness[heads[edge]]
+        head, believed = int64(heads[edge]), closeness[heads[edge]]
         count = _spread(graph, length, sketch.radius, size, search, head, 1.0, load, closeness)
         if closeness[head] < believed * 0.95:
             for entering in graph.incoming[graph.incoming_offsets[head] : graph.incoming_offsets[head + 1]]:

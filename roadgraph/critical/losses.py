@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 
 from roadgraph.arrays import Float64Array, Int64Array, kernel, offsets_of
@@ -71,15 +72,16 @@ def _root_losses(
     importance: Float64Array,
     search: Search,
     roots: Int64Array,
-    offsets: Int64Array,
+    starts: Int64Array,
     closed: Int64Array,
 ) -> Float64Array:
-    losses = np.zeros((len(roots), len(offsets), 2))
-    tails, distance, parent = graph.tails, search.distance, search.parent
-    ahead, whole, cut = np.empty(len(length)), np.empty(len(length)), np.empty(len(distance), np.int64)
-    open_length = length.copy()
+    losses = np.zeros((len(roots), len(starts), 2))
+    offsets, tails, heads, distance, parent = graph.offsets, graph.tails, graph.heads, search.distance, search.parent
+    ahead, whole = np.empty(len(length)), np.zeros(len(length))
+    before, after = np.empty(len(length)), np.empty(len(length))
+    open_length, cut = length.copy(), np.empty(len(distance), np.int64)
     for place, root in enumerate(roots):
-        grow_tree(graph, length, search, root, np.int64(0))
+        grow_tree(graph, length, search, root, int64(0))
         open_distance, open_parent = distance.copy(), parent.copy()
         reached = 0
         for edge in range(len(ahead)):
@@ -88,29 +90,37 @@ def _root_losses(
         sources = graph.incoming[graph.incoming_offsets[root] : graph.incoming_offsets[root + 1]]
         for source in sources:
             if importance[source] > 0:
-                whole[source] = _closeness(ahead, source, half[source])
+                whole[source] = _closeness(ahead, half[source]) - 1 / (half[source] + ahead[source])
                 losses[place, -1, 0] += importance[source] * whole[source]
                 losses[place, -1, 1] += importance[source] * (reached - (ahead[source] < np.inf))
-        for closure in range(len(offsets) - 1):
-            edges = closed[offsets[closure] : offsets[closure + 1]]
+        for closure in range(len(starts) - 1):
+            edges = closed[starts[closure] : starts[closure + 1]]
             for edge in edges:
                 length[edge] = np.inf
             behind = cut[: _regrow(graph, length, search, edges, cut)]
+            count, stranded = 0, 0
+            for junction in behind:
+                for edge in range(offsets[junction], offsets[junction + 1]):
+                    if length[edge] + half[edge] < np.inf and heads[edge] != root:
+                        before[count], after[count] = ahead[edge], distance[junction] + half[edge]
+                        stranded += distance[junction] == np.inf
+                        count += 1
+            for edge in edges:
+                before[count], after[count] = ahead[edge], np.inf
+                count += 1
             for source in sources:
-                if importance[source] > 0 and length[source] == np.inf:
+                if length[source] == np.inf:
                     losses[place, closure, 0] += importance[source] * whole[source]
                 elif importance[source] > 0:
-                    lost, stranded = 0.0, 0
-                    for edge in edges:
-                        lost += 1.0 / (half[source] + ahead[edge])
-                    for junction in behind:
-                        for edge in range(graph.offsets[junction], graph.offsets[junction + 1]):
-                            if edge != source and length[edge] + half[edge] < np.inf:
-                                lost += 1.0 / (half[source] + ahead[edge])
-                                lost -= 1.0 / (half[source] + (distance[junction] + half[edge]))
-                                stranded += distance[junction] == np.inf
+                    lost = _closeness(before[:count], half[source]) - _closeness(after[:count], half[source])
                     losses[place, closure, 0] += importance[source] * lost
                     losses[place, closure, 1] += importance[source] * stranded
+                    for edge in sources:  # left out above, since a link is not its own target
+                        now = distance[tails[edge]] + half[edge]
+                        if edge != source and length[edge] < np.inf and now != ahead[edge]:
+                            lost = 1 / (half[source] + ahead[edge]) - 1 / (half[source] + now)
+                            losses[place, closure, 0] += importance[source] * lost
+                            losses[place, closure, 1] += importance[source] * (now == np.inf)
             for edge in edges:
                 length[edge] = open_length[edge]
             for junction in behind:
@@ -120,12 +130,12 @@ def _root_losses(
 
 
 @partial(kernel, fastmath={"reassoc"})  # lets the sum use vector registers
-def _closeness(ahead: Float64Array, source: int, to_root: float) -> float:
-    """Sum 1 / distance from `source`, whose midpoint lies `to_root` before the root, to every other link."""
+def _closeness(ahead: Float64Array, to_root: float) -> float:
+    """Sum 1 / distance, from a midpoint that lies `to_root` before the root to those that lie `ahead` of it."""
     total = 0.0
     for edge in range(len(ahead)):
         total += 1.0 / (to_root + ahead[edge])
-    return total - 1.0 / (to_root + ahead[source])
+    return total
 
 
 @kernel
@@ -151,9 +161,9 @@ def _regrow(graph: Junctions, length: Float64Array, search: Search, closed: Int6
         for way in range(graph.incoming_offsets[cut[place]], graph.incoming_offsets[cut[place] + 1]):
             edge = graph.incoming[way]
             entries[place] = min(entries[place], distance[tails[edge]] + length[edge])
-    size = np.int64(0)
+    size = int64(0)
     for place in range(count):
         if entries[place] < np.inf:
-            size = seed(search, size, cut[place], entries[place], np.int64(-1))
-    settle(graph, length, search, size, np.int64(0))
+            size = seed(search, size, cut[place], entries[place], int64(-1))
+    settle(graph, length, search, size, int64(0))
     return count

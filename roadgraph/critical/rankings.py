@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -67,7 +68,7 @@ def _count_paths(
             load[junction] = leaving[junction] * len(entering) * scale[place]
         for source in entering:  # a link is not its own target
             load[graph.tails[source]] -= scale[place]
-        count = grow_tree(graph, length, search, root, np.int64(0))
+        count = grow_tree(graph, length, search, root, int64(0))
         add_branches(graph, search, count, load, passing)
         forget(search, count)
     return passing

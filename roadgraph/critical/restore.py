@@ -4,6 +4,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from numba import boolean, int64
 
 from roadgraph.arrays import BoolArray, Float32Array, Float64Array, Int64Array, UInt32Array, kernel
 from roadgraph.critical.dismantle import cell_totals
@@ -50,7 +51,7 @@ def _all_distances(
     """Return [0, from, to] and [1, to, from], and the efficiency. Whole metres add up exactly in 32 bits."""
     distance, total = np.full((2, len(mass), len(mass)), np.inf, np.float32), 0.0
     for root in range(len(mass)):
-        count = grow_tree(graph, length, search, root, np.int64(0))
+        count = grow_tree(graph, length, search, root, int64(0))
         for cell in search.order[:count]:
             distance[0, root, cell] = distance[1, cell, root] = search.distance[cell]
             total += mass[root] * size[cell] / (radius[root] + search.distance[cell] + radius[cell])
@@ -83,12 +84,12 @@ def _restore(
         way_round[place], links = distance[0, tails[edge], heads[edge]], sketch.links[edge]
         if way_round[place] == np.inf:
             links += cordon_share * (_cordon_links(sketch, distance, waiting[:left], edge) - links)
-        price[place] = _reopen(sketch, distance, mass, size, edge, np.bool_(False)) / links
+        price[place] = _reopen(sketch, distance, mass, size, edge, boolean(False)) / links
         if price[place] > SLACK * price[_cheapest(price, left)]:
             continue
         left -= 1
         waiting[place], price[place], way_round[place] = waiting[left], price[left], way_round[left]
-        waiting[left], gains[left] = edge, _reopen(sketch, distance, mass, size, edge, np.bool_(True))
+        waiting[left], gains[left] = edge, _reopen(sketch, distance, mass, size, edge, boolean(True))
         to_tail, from_head = distance[1, tails[edge]], distance[0, heads[edge]]
         for place in range(left):
             if to_tail[tails[waiting[place]]] + from_head[heads[waiting[place]]] < 0.7 * way_round[place]:

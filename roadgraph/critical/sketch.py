@@ -50,14 +50,18 @@ def draw_sketch(network: Network, importance: Float64Array, max_cells: int) -> S
     edge_of_segment = np.full(len(network), -1)
     edge_of_segment[drawn] = bundle
     # The keys are in the order of their tails, which is the graph's own.
-    graph = join_edges(*np.divmod(keys // 2, max_cells), np.arange(len(keys)))
+    graph = join_edges(keys // 2 // max_cells, keys // 2 % max_cells, np.arange(len(keys)))
     links = np.bincount(bundle).astype(np.float64)
-    weight = np.bincount(bundle, importance[drawn]).astype(np.float64)
+    weight = _sum(bundle, importance[drawn])
     return Sketch(graph, np.ceil(shortest), weight, links, radius, edge_of_segment)
 
 
+def _sum(groups: Int32Array | Int64Array, values: Float64Array) -> Float64Array:
+    return np.bincount(groups, values).astype(np.float64)
+
+
 def _mean(groups: Int32Array | Int64Array, values: Float64Array) -> Float64Array:
-    return np.bincount(groups, values) / np.maximum(np.bincount(groups), 1)
+    return _sum(groups, values) / np.maximum(np.bincount(groups), 1)
 
 
 def _find_cells(tails: Int32Array, heads: Int32Array, importance: Float64Array, max_cells: int) -> Int64Array:
@@ -67,7 +71,7 @@ def _find_cells(tails: Int32Array, heads: Int32Array, importance: Float64Array, 
         return np.arange(count)
     links = sparse.csr_array((np.ones(len(tails)), (tails, heads)), shape=(count, count))
     mass = np.bincount(heads, importance / importance.mean() + 0.5, count).astype(np.float64)
-    size = np.bincount(tails, minlength=count) + 0.5
+    size = np.bincount(tails, minlength=count).astype(np.float64) + 0.5
     cell, _ = _merge(links + links.T, mass, size, max_cells, price=0.3)
     if cell.max() < max_cells:
         return cell
@@ -89,7 +93,7 @@ def _merge(
     ends = (cell[pairs.row[between]], cell[pairs.col[between]])
     merged = sparse.csr_array((pairs.data[between], ends), shape=(count, count))
     price *= np.clip(max_cells / count, 0.3, 0.85)
-    upper, price = _merge(merged, np.bincount(cell, mass), np.bincount(cell, size), max_cells, price)
+    upper, price = _merge(merged, _sum(cell, mass), _sum(cell, size), max_cells, price)
     return np.unique(_move(*arrays, upper[cell], price), return_inverse=True)[1], price
 
 

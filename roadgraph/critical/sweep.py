@@ -5,7 +5,7 @@ scanned again until no distance improves, which leaves every one exact.
 """
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
 from roadgraph.arrays import Float64Array, Int64Array, UInt32Array, kernel
 from roadgraph.network.heap import pop, push
@@ -44,7 +44,7 @@ def _sweep_all(
     junctions, sums = len(offsets) - 1, np.zeros(len(sources))
     distance, here = np.empty(junctions * most_lanes), np.empty(most_lanes)
     queued_at, reached = np.full(junctions, np.inf), np.zeros(junctions, np.bool_)
-    end = 0
+    turned_to, end = np.empty(junctions, np.uint32), 0
     while end < len(sources):
         begin, furthest = end, heads[sources[end]] + NEIGHBOURHOOD
         while end < min(len(sources), begin + most_lanes) and heads[sources[end]] <= furthest:
@@ -55,17 +55,22 @@ def _sweep_all(
             distance[heads[source] * (end - begin) + lane] = half[source]
             queued_at[heads[source]] = 0.0
             size = push(costs, items, size, 0.0, heads[source])
-        while size:
-            if size > 2 * junctions + LANES:  # outdated entries have no bound of their own
-                size = 0
-                for waiting in range(junctions):
-                    if queued_at[waiting] < np.inf:
-                        size = push(costs, items, size, queued_at[waiting], waiting)
-                continue
-            so_far, junction = costs[0], items[0]
-            size = pop(costs, items, size)
-            if so_far != queued_at[junction]:
-                continue
+        so_far, turns = 0.0, 0
+        while size or turns:
+            if turns:
+                turns -= 1
+                junction = turned_to[turns]
+            else:
+                if size > 2 * junctions + LANES:  # outdated entries have no bound of their own
+                    size = 0
+                    for waiting in range(junctions):
+                        if queued_at[waiting] < np.inf:
+                            size = push(costs, items, size, queued_at[waiting], waiting)
+                    continue
+                so_far, junction = costs[0], items[0]
+                size = pop(costs, items, size)
+                if so_far != queued_at[junction]:
+                    continue
             queued_at[junction], reached[junction] = np.inf, True
             row = junction * lanes
             for lane in range(lanes):
@@ -75,9 +80,12 @@ def _sweep_all(
                 row = head * lanes
                 for lane in range(lanes):
                     known, further = distance[row + lane], here[lane] + step
-                    improved |= np.int64(further < known)
+                    improved |= int64(further < known)
                     distance[row + lane] = further if further < known else known
-                if improved and so_far + step < queued_at[head]:
+                if improved and step == 0:  # a turn need not queue
+                    turned_to[turns] = head
+                    turns += 1
+                elif improved and so_far + step < queued_at[head]:
                     queued_at[head] = so_far + step
                     size = push(costs, items, size, so_far + step, head)
         here[:] = 0

@@ -6,6 +6,7 @@ They are searched among junctions, of which a city has a third as many as segmen
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 
 from roadgraph.arrays import BoolArray, Float64Array, Int32Array, Int64Array, UInt32Array, kernel, offsets_of
@@ -143,7 +144,7 @@ def settle(graph: Junctions, cost: Float64Array, search: Search, size: int, want
 @kernel
 def grow_tree(graph: Junctions, cost: Float64Array, search: Search, root: int, wanted: int) -> int:
     """`settle` from one junction."""
-    return settle(graph, cost, search, seed(search, np.int64(0), np.int64(root), 0.0, np.int64(-1)), wanted)
+    return settle(graph, cost, search, seed(search, int64(0), int64(root), 0.0, int64(-1)), wanted)
 
 
 @kernel
@@ -175,7 +176,7 @@ def _trace(
     steps = [np.int32(0)]
     end = 0
     while end < len(order):
-        begin, root, wanted = end, np.int64(graph.heads[first[order[end]]]), np.int64(0)
+        begin, root, wanted = end, int64(graph.heads[first[order[end]]]), int64(0)
         while end < len(order) and graph.heads[first[order[end]]] == root:
             pair = order[end]
             goal = graph.tails[last[pair]]
