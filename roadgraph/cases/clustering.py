@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadgraph.arrays import Float32Array, Float64Array, Int32Array, Int64Array, offsets_of
+from roadgraph.arrays import Float32Array, Int32Array, Int64Array, offsets_of
 from roadgraph.cases.similarity import CATEGORY, CYCLE, DAY, MASK_BITS, PLACE, TEXT, Cases, Metric
 from roadgraph.config.cases import CasesSettings
 
@@ -70,7 +70,7 @@ def coordinates(metric: Metric, cases: Cases) -> Float32Array:
     for attribute, (rule, weight) in enumerate(zip(metric.rules, metric.weights, strict=True)):
         values = cases.values[:, metric.columns[attribute] : metric.columns[attribute + 1]]
         missing = np.isnan(values[:, 0])
-        part = np.nan_to_num(values)
+        part: np.ndarray = np.nan_to_num(values)
         if rule == CATEGORY:
             part = directions[part[:, 0].astype(np.int32) % MASK_BITS]
         elif rule == TEXT:
@@ -136,7 +136,7 @@ def cluster_cell(points: Float32Array, counts: Int64Array, micro_size: int) -> I
     return groups
 
 
-def heavy_distant_seeds(points: Float32Array, weights: Float64Array, count: int) -> list[int]:
+def heavy_distant_seeds(points: Float32Array, weights: np.ndarray, count: int) -> list[int]:
     """Take the heaviest points that lie farther from each other than the mean distance, or as far as `count` allows."""
     distances = np.sqrt(_squared_distances(points, points))
     threshold = distances.sum() / max(len(points) * (len(points) - 1), 1)

@@ -13,7 +13,7 @@ import pyarrow as pa
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from roadgraph.arrays import Float64Array, Int64Array
+from roadgraph.arrays import BoolArray, Float64Array, Int64Array
 from roadgraph.cases.similarity import spans
 from roadgraph.config.cases import EpisodeSettings
 from roadgraph.network.model import Network
@@ -98,7 +98,7 @@ def find_episodes(network: Network, slots: Sequence[Slot], jams: Jams, settings:
     )
 
 
-def _join(network: Network, jams: Jams, leads_on: np.ndarray) -> Int64Array:
+def _join(network: Network, jams: Jams, leads_on: BoolArray) -> Int64Array:
     """Return each jam's episode. `leads_on` says of each slot whether the next one follows it directly."""
     keys = jams.slot * len(network) + jams.segment
     degrees = np.diff(network.turn_offsets)[jams.segment]

@@ -73,8 +73,8 @@ def _boxes(metric: Metric, rows: Cases, tree: Tree) -> Boxes:
             owners, codes, _ = rows.text(int((metric.rules[:attribute] == TEXT).sum()))
         else:
             continue
-        bits = (codes % MASK_BITS).astype(np.uint64)
-        np.bitwise_or.at(masks, (leaf[owners], attribute, bits >> 6), np.uint64(1) << (bits & 63))
+        bits = (codes % 64).astype(np.uint64)
+        np.bitwise_or.at(masks[:, attribute], (leaf[owners], codes % MASK_BITS // 64), np.uint64(1) << bits)
     low, high = tree.reduce(np.fmin, values), tree.reduce(np.fmax, values)
     masks = np.ascontiguousarray(tree.reduce_leaves(np.bitwise_or, masks).transpose(1, 2, 0))
     return Boxes(low, high, tree.reduce(np.logical_and, present), masks)

@@ -7,7 +7,7 @@ import numpy as np
 from roadgraph.arrays import BoolArray, Float32Array, Float64Array, Int64Array
 from roadgraph.cases.index import no_index
 from roadgraph.cases.library import Library
-from roadgraph.cases.similarity import DAY, Metric
+from roadgraph.cases.similarity import DAY, UNKNOWN, Metric
 
 MIN_CASES = 100
 WINDOW = 20_000  # the latest cases, on which weights are learned
@@ -54,13 +54,14 @@ def _fit(library: Library, end: int) -> Metric:
     metric, set_recency = library.metric, library.settings.recency
     start = np.log(metric.weights)
     bounds = [(-6, 4)] * len(start) + [(0, 3) if set_recency is None else (set_recency, set_recency)]
+    shared = np.repeat(~np.isnan(queries.values[:, metric.columns[:-1]].T), CANDIDATES, axis=1).astype(np.float32)
     for _ in range(2):  # the second round takes its candidates from the first one's weights
         found = replace(library, metric=metric).neighbours(queries, CANDIDATES, visible).case
         local = library.by_attribute(queries, found).reshape(-1, len(start)).T.copy()
         ages = np.log1p(np.abs(library.index.rows.values[library.row_of[found], DAY] - queries.values[:, DAY, None]))
         same = library.responses.whole[found] == library.responses.whole[asked, None]
-        shared, absent = ~np.isnan(local), np.where(found < 0, -np.inf, 0).astype(np.float32)
-        pairs = (np.nan_to_num(local), shared.astype(np.float32), ages, absent, same, start)
+        absent = np.where(found < 0, -np.inf, 0).astype(np.float32)
+        pairs = (np.nan_to_num(local, nan=UNKNOWN) * shared, shared, ages, absent, same, start)
         guess = np.append(np.log(metric.weights), metric.recency)
         best = minimize(vote_loss, guess, pairs, "L-BFGS-B", jac=True, bounds=bounds, options={"maxiter": 15}).x
         metric = metric._replace(weights=np.exp(best[:-1]), recency=float(best[-1]))
@@ -78,8 +79,8 @@ def vote_loss(
 ) -> tuple[float, Float64Array]:
     """Return the mean negative log of the vote for the right response, and its gradient.
 
-    `parameters` are the weights' logarithms, then the recency. `local` and `shared` are [attributes, pairs], and
-    `ages`, `absent` (-inf for no candidate) and `same` are [queries, candidates].
+    `parameters` are the weights' logarithms, then the recency. `local` and `shared` (1 where the query has the
+    attribute) are [attributes, pairs]. `ages`, `absent` (-inf for no candidate) and `same` are [queries, candidates].
     """
     weights, drift = np.exp(parameters[:-1]).astype(local.dtype), parameters[:-1] - start
     sharpness, weight_shared = weights.sum(), np.maximum(weights @ shared, 1e-9)

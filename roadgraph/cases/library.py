@@ -13,7 +13,7 @@ from roadgraph.cases.encoding import Encoder
 from roadgraph.cases.index import Index, build_index, no_index
 from roadgraph.cases.measures import with_nulls
 from roadgraph.cases.search import Favour, Neighbours, search
-from roadgraph.cases.similarity import DAY, Cases, Metric, by_attribute
+from roadgraph.cases.similarity import DAY, Cases, Metric, by_attribute, overall_similarity
 from roadgraph.cases.voting import Answers, Responses, choose_answers
 from roadgraph.config.cases import CasesSettings
 from roadgraph.errors import InputError
@@ -107,7 +107,7 @@ class Library:
         for start in range(0, max(len(visible), 1), step):
             seen = visible[start : start + step]
             found = self.neighbours(queries.part(start, start + step), count, seen)
-            twins = found.similarity >= self.settings.twin_similarity - 1e-6
+            twins = found.match >= self.settings.twin_similarity - 1e-6
             twins &= self.favour.by_row[self.row_of[found.case]] >= 0  # unless it has been rejected
             chunks.append(choose_answers(found, twins, self.responses, seen, self.settings.answers))
         return Answers(*map(np.concatenate, zip(*chunks, strict=True)))
@@ -120,7 +120,8 @@ class Library:
         answers = self.answers(queries)
         query, rank = np.nonzero(answers.case >= 0)
         matched = self.labels.take(to_arrow(answers.case[query, rank]))
-        similarity = answers.similarity[query, rank].round(4)
+        local = self.by_attribute(queries, answers.case)[query, rank].astype(np.float64)
+        similarity = overall_similarity(self.metric, local).round(4)
         columns = {
             "query_id": table["case_id"].take(to_arrow(query)),
             "rank": to_arrow(rank + 1),
@@ -131,7 +132,6 @@ class Library:
             "recommended": to_arrow(rank == 0),
             "support": to_arrow(answers.support[query, rank].round(4)),
         }
-        local = self.by_attribute(queries, answers.case)[query, rank].astype(np.float64).round(4)
-        for attribute, values in zip(self.encoder.attributes, local.T, strict=True):
+        for attribute, values in zip(self.encoder.attributes, local.T.round(4), strict=True):
             columns[f"similarity_{attribute.name}"] = with_nulls(values, np.isnan(values))
         return pa.table(columns)

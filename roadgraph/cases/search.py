@@ -13,16 +13,17 @@ from roadgraph.cases.similarity import (
     Boxes,
     Cases,
     Metric,
-    bound_similarity,
+    bound_matches,
     compare,
     spread_terms,
     term_table,
+    weight_shares,
     weighted_means,
 )
 from roadgraph.network.heap import pop, push
 
 BLOCK = 128  # cases compared at once
-SLACK = 1e-5  # of similarity, and ten times that of score; covers the rounding of float32 values
+SLACK = 1e-5  # of match, and ten times that of score; covers the rounding of float32 values
 
 
 class Neighbours(NamedTuple):
@@ -30,7 +31,11 @@ class Neighbours(NamedTuple):
 
     case: Int32Array
     score: Float64Array
-    similarity: Float64Array
+    match: Float64Array
+
+    def ordered(self, order: np.ndarray) -> "Neighbours":
+        rows = np.arange(len(order))[:, None]
+        return Neighbours(self.case[rows, order], self.score[rows, order], self.match[rows, order])
 
 
 class Favour(NamedTuple):
@@ -45,11 +50,18 @@ def search(metric: Metric, index: Index, favour: Favour, queries: Cases, visible
     shape = (len(queries.values), count)
     found = Neighbours(np.full(shape, -1, np.int32), np.full(shape, -np.inf), np.zeros(shape))
     nodes = len(index.tree.first) + 1
-    local, means = np.empty((len(metric.rules), BLOCK), np.float32), np.empty((2, BLOCK))
-    scratch = (term_table(index.rows, queries), local, means, *np.empty((2, nodes)), np.empty(nodes, np.int64))
-    _search(metric, float(metric.weights.sum()), *index, index.tree.clustered, favour, queries, visible, scratch, found)
-    order = np.lexsort((-found.case, -found.score))
-    return Neighbours(*(np.take_along_axis(values, order, 1) for values in found))
+    local, means = np.empty((len(metric.rules), BLOCK), np.float32), np.empty(BLOCK)
+    scratch = (
+        term_table(index.rows, queries),
+        local,
+        means,
+        np.empty(nodes),
+        np.empty(nodes),
+        np.empty(nodes, np.int64),
+    )
+    sharpness, shares = float(metric.weights.sum()), weight_shares(metric, queries)
+    _search(metric, sharpness, *index, index.tree.clustered, favour, queries, shares, visible, scratch, found)
+    return found.ordered(np.lexsort((-found.case, -found.score)))
 
 
 @kernel
@@ -62,6 +74,7 @@ def _search(
     clustered: int,
     favour: Favour,
     queries: Cases,
+    all_shares: Float64Array,
     visible: Int64Array,
     scratch: tuple[Float32Array, Float32Array, Float64Array, Float64Array, Float64Array, Int64Array],
     found: Neighbours,
@@ -70,7 +83,7 @@ def _search(
     dense, local, means, bounds, shortfalls, waiting = scratch  # the last two are a heap of (-bound, node)
     for query in range(len(visible)):
         wanted, cases, scores = queries.values[query], found.case[query], found.score[query]
-        similarities = found.similarity[query]
+        matches, shares = found.match[query], all_shares[query]
         spread_terms(queries, query, dense, 1.0)
         shortfalls[0], waiting[0], size = -np.inf, -1, 1  # the root
         first, last = clustered, len(tree.members)  # the rows still to compare
@@ -79,13 +92,13 @@ def _search(
             if first < last:
                 start = max(first, last - BLOCK)
                 compare(metric, rows, start, last, wanted, dense, local)
-                weighted_means(metric.weights, local, last - start, means)
+                weighted_means(shares, local, last - start, means)
                 for row in range(start, last):
-                    score, case = sharpness * means[0, row - start] + favour.by_row[row], tree.members[row]
+                    score, case = sharpness * means[row - start] + favour.by_row[row], tree.members[row]
                     if score >= scores[0] and case < visible[query]:  # spares most cases the logarithm
                         score -= metric.recency * np.log(ONE + abs(rows.values[row, DAY] - wanted[DAY]))
                         if _is_worse(scores[0], cases[0], score, case):
-                            _replace_worst(cases, scores, similarities, case, score, means[0, row - start])
+                            _replace_worst(cases, scores, matches, case, score, means[row - start])
                 last = start
             elif leaf < leaves_end:
                 first = last = tree.first[leaf]
@@ -97,7 +110,7 @@ def _search(
                 node = waiting[0]
                 size = pop(shortfalls, waiting, size)
                 start, end = (tree.first[node], tree.last[node]) if node >= 0 else (tree.levels[0], tree.levels[1])
-                bound_similarity(metric, boxes, start, end, queries, query, bounds)
+                bound_matches(metric, shares, boxes, start, end, queries, query, bounds)
                 for child in range(start, end):
                     days = max(boxes.low[child, DAY] - wanted[DAY], wanted[DAY] - boxes.high[child, DAY], ZERO)
                     bounds[child] = sharpness * (bounds[child] + SLACK) + favour.by_node[child] + 10 * SLACK
@@ -116,7 +129,7 @@ def _is_worse(score: float, case: int, other_score: float, other_case: int) -> b
 
 @kernel
 def _replace_worst(
-    cases: Int32Array, scores: Float64Array, similarities: Float64Array, case: int, score: float, similarity: float
+    cases: Int32Array, scores: Float64Array, matches: Float64Array, case: int, score: float, match: float
 ) -> None:
     at, child = 0, 1
     while child < len(cases):
@@ -124,6 +137,6 @@ def _replace_worst(
         child += _is_worse(scores[right], cases[right], scores[child], cases[child])
         if not _is_worse(scores[child], cases[child], score, case):
             break
-        cases[at], scores[at], similarities[at] = cases[child], scores[child], similarities[child]
+        cases[at], scores[at], matches[at] = cases[child], scores[child], matches[child]
         at, child = child, 2 * child + 1
-    cases[at], scores[at], similarities[at] = case, score, similarity
+    cases[at], scores[at], matches[at] = case, score, match

@@ -18,6 +18,7 @@ from roadgraph.arrays import (
 CATEGORY, TEXT, CYCLE, LINEAR, PLACE, ROAD = range(6)
 DAY = 0  # the column of `Cases.values` that holds the case's time, in days
 MASK_BITS = 512
+UNKNOWN = 0.5  # what an attribute that the case lacks counts in its match, so that a sparse case gains nothing
 ZERO, ONE = np.float32(0), np.float32(1)
 
 
@@ -36,7 +37,7 @@ class Cases(NamedTuple):
         offsets = np.ascontiguousarray(self.term_offsets[:, start : end + 1])
         return self._replace(values=self.values[start:end], term_offsets=offsets)
 
-    def take(self, rows: Int64Array) -> "Cases":
+    def take(self, rows: np.ndarray) -> "Cases":
         starts, lengths = self.term_offsets[:, rows], np.diff(self.term_offsets)[:, rows]
         words = spans(starts.ravel(), lengths.ravel())
         return pack_cases(self.values[rows], lengths, [self.terms[words]], [self.term_weights[words]], self.vocabulary)
@@ -60,7 +61,7 @@ def spans(starts: Int64Array, lengths: Int64Array) -> Int64Array:
 
 
 def pack_cases(
-    values: Float32Array, lengths: Int64Array, terms: list[Int32Array], weights: list[Float32Array], vocabulary: int
+    values: Float32Array, lengths: Int64Array, terms: list[Int32Array], weights: list[np.ndarray], vocabulary: int
 ) -> Cases:
     """Join the words of the text attributes, one attribute after the other. `lengths` is [texts, cases]."""
     texts, count = lengths.shape
@@ -71,7 +72,10 @@ def pack_cases(
 
 
 class Metric(NamedTuple):
-    """A case's score, the logarithm of its vote, is `weights.sum() * similarity - recency * log(1 + days apart)`."""
+    """A case's score, the logarithm of its vote, is `weights.sum() * match - recency * log(1 + days apart)`.
+
+    The match is the weighted mean of the similarities over the attributes that the query has.
+    """
 
     rules: Int64Array
     """How each attribute is compared: CATEGORY, TEXT and so on."""
@@ -150,39 +154,37 @@ def compare(
 
 
 @kernel
-def weighted_means(weights: Float64Array, local: Float32Array, size: int, sums: Float64Array) -> None:
-    """Average `local` over the attributes that both cases have, into `sums[0, :size]`; 0 where they have none."""
+def weighted_means(shares: Float64Array, local: Float32Array, size: int, matches: Float64Array) -> None:
+    """Write to `matches[:size]` the mean of `local` under `shares`, which are 0 for what the query lacks."""
     for at in range(size):
-        sums[0, at] = sums[1, at] = 0.0
-    for attribute in range(len(weights)):
-        weight = weights[attribute]
+        matches[at] = 0.0
+    for attribute in range(len(shares)):
+        share = shares[attribute]
         for at in range(size):
-            shared = not np.isnan(local[attribute, at])
-            sums[0, at] += weight * local[attribute, at] if shared else 0.0
-            sums[1, at] += weight if shared else 0.0
-    for at in range(size):
-        sums[0, at] = sums[0, at] / sums[1, at] if sums[1, at] else 0.0
+            matches[at] += share * (UNKNOWN if np.isnan(local[attribute, at]) else local[attribute, at])
 
 
 @kernel
-def bound_similarity(
-    metric: Metric, boxes: Boxes, first: int, last: int, queries: Cases, query: int, bounds: Float64Array
+def bound_matches(
+    metric: Metric,
+    shares: Float64Array,
+    boxes: Boxes,
+    first: int,
+    last: int,
+    queries: Cases,
+    query: int,
+    bounds: Float64Array,
 ) -> None:
-    """Write to `bounds[first:last]` a similarity to the query that no case in each of these nodes exceeds.
-
-    A case loses at least the box's loss on the attributes that all have, and spreads it over at most all the weight.
-    """
+    """Write to `bounds[first:last]` a match with the query that no case in each of these nodes exceeds."""
     wanted, low, high, masks = queries.values[query], boxes.low, boxes.high, boxes.masks
     for node in range(first, last):
-        loss = weight = 0.0
+        match = 0.0
         slot = -1
         for attribute in range(len(metric.rules)):
             rule, start = metric.rules[attribute], metric.columns[attribute]
             slot += rule == TEXT
             if np.isnan(wanted[start]) or np.isnan(low[node, start]):
-                continue
-            weight += metric.weights[attribute]
-            if not boxes.complete[node, attribute]:
+                match += shares[attribute] * UNKNOWN
                 continue
             best = squared = 0.0
             if rule == CATEGORY:
@@ -201,8 +203,19 @@ def bound_similarity(
                 for column in range(start, metric.columns[attribute + 1]):
                     squared += max(low[node, column] - wanted[column], wanted[column] - high[node, column], 0.0) ** 2
                 best = float(_at_distance(rule, np.float32(squared)))
-            loss += metric.weights[attribute] * (1.0 - best)
-        bounds[node] = 1.0 - loss / weight if weight else 0.0
+            match += shares[attribute] * (best if boxes.complete[node, attribute] else max(best, UNKNOWN))
+        bounds[node] = match
+
+
+def weight_shares(metric: Metric, queries: Cases) -> Float64Array:
+    """Return [queries, attributes]: the weights of the attributes that each query has, scaled to a sum of 1."""
+    weights = ~np.isnan(queries.values[:, metric.columns[:-1]]) * metric.weights
+    return np.ascontiguousarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300))
+
+
+def overall_similarity(metric: Metric, local: Float64Array) -> Float64Array:
+    """Average [pairs, attributes] over the attributes that both cases have; 0 where there is none."""
+    return np.nan_to_num(local) @ metric.weights / np.maximum(~np.isnan(local) @ metric.weights, 1e-300)
 
 
 def term_table(cases: Cases, queries: Cases) -> Float32Array:
@@ -214,18 +227,18 @@ def term_table(cases: Cases, queries: Cases) -> Float32Array:
 def by_attribute(metric: Metric, cases: Cases, queries: Cases, rows: Int32Array) -> Float32Array:
     """Return the similarities [queries, rows, attributes] of each query to its `rows` of `cases`; -1 is no row."""
     local = np.full((*rows.shape, len(metric.rules), 1), np.nan, np.float32)
-    _compare_rows(metric, cases, queries, np.ascontiguousarray(rows), term_table(cases, queries), local)
+    _compare_rows(metric, cases, queries, np.ascontiguousarray(rows, np.int64), term_table(cases, queries), local)
     return local[..., 0]
 
 
 @kernel
 def _compare_rows(
-    metric: Metric, cases: Cases, queries: Cases, rows: Int32Array, dense: Float32Array, local: Float32Array
+    metric: Metric, cases: Cases, queries: Cases, rows: Int64Array, dense: Float32Array, local: Float32Array
 ) -> None:
     for query in range(len(rows)):
         spread_terms(queries, query, dense, 1.0)
         for at in range(rows.shape[1]):
-            row = np.int64(rows[query, at])
+            row = rows[query, at]
             if row >= 0:
                 compare(metric, cases, row, row + 1, queries.values[query], dense, local[query, at])
         spread_terms(queries, query, dense, 0.0)

@@ -43,7 +43,6 @@ class Answers(NamedTuple):
     """[queries, count], the recommended one first. Spare places hold case -1."""
 
     case: Int32Array
-    similarity: Float64Array
     support: Float64Array
     """The share of the vote that went to the case's response."""
 
@@ -53,7 +52,7 @@ def choose_answers(
 ) -> Answers:
     """Rank the responses by their support, those of the query's twins first. Repeats only fill spare places."""
     order = np.argsort(~twins, axis=1, kind="stable")
-    cases, scores, similarity, twins = (np.take_along_axis(values, order, 1) for values in (*found, twins))
+    (cases, scores, _), twins = found.ordered(order), np.take_along_axis(twins, order, 1)
     votes = _shares(np.exp(scores - np.maximum(found.score[:, :1], -1e300)))
     tally = np.zeros(responses.limit)
     whole = responses.whole[cases]
@@ -63,7 +62,7 @@ def choose_answers(
     leads &= cases >= 0
     support /= np.maximum((support * leads).sum(axis=1, keepdims=True), 1e-300)
     best = np.argsort(-(leads * (1 + support + 2 * twins)), axis=1, kind="stable")[:, :count]
-    return Answers(*(np.take_along_axis(values, best, 1) for values in (cases, similarity, support)))
+    return Answers(np.take_along_axis(cases, best, 1), np.take_along_axis(support, best, 1))
 
 
 def _part_codes(column: pa.ChunkedArray) -> Int32Array:

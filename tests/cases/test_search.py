@@ -55,13 +55,21 @@ def test_the_index_finds_exactly_what_a_full_scan_finds(seed, missing, count, re
     )
 
 
-def test_neighbours_are_the_best_by_weighted_mean_over_shared_attributes():
+def test_neighbours_are_the_best_by_weighted_mean():
     table = with_holes(generated_cases(320), 0.2, np.random.default_rng(0))
     library = library_of(table[:300], recency=0, weights={"cause": 3}, index=SMALL_NODES)
     queries = library.encode(table[300:])
     local = library.by_attribute(queries, np.tile(np.arange(300), (20, 1)))
-    means = np.nan_to_num(local) @ library.metric.weights / (~np.isnan(local) @ library.metric.weights)
-    np.testing.assert_allclose(library.neighbours(queries, 9).similarity, -np.sort(-means)[:, :9], atol=1e-6)
+    weights = ~np.isnan(queries.values[:, library.metric.columns[:-1]]) * library.metric.weights
+    means = np.einsum("qca,qa->qc", np.nan_to_num(local, nan=0.5), weights) / weights.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(library.neighbours(queries, 9).match, -np.sort(-means)[:, :9], atol=1e-6)
+
+
+def test_a_case_gains_no_rank_by_lacking_an_attribute():
+    table = cases_of(cause=["crash"] * 3, queue=[90.0, None, 0])
+    answers = library_of(table).query(pa.table({"case_id": ["q"], "cause": ["crash"], "queue": [99.0]}))
+    assert answers["case_id"].to_pylist() == ["c0", "c1", "c2"]
+    assert answers["similarity"].to_pylist() == [0.95, 1, 0.5]
 
 
 def test_numbers_fall_with_their_share_of_the_range():

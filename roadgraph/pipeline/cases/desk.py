@@ -59,7 +59,7 @@ class CaseDesk:
             log.warning("%s", fault)
         given = table["case_id"] if "case_id" in table.column_names else pa.nulls(len(table), pa.string())
         ids = pc.coalesce(given, strings([str(row + 1) for row in range(len(table))]))
-        table = self.located(table.select([name for name in table.column_names if name != "case_id"]))
+        table = self._located(table.select([name for name in table.column_names if name != "case_id"]))
         wanted = dict.fromkeys(name for attribute in library.encoder.attributes for name in attribute.columns)
         absent = [name for name in wanted if name not in table.column_names]
         shown = ", ".join("segment_id" if name == ROAD_COLUMN else name for name in absent)
@@ -104,10 +104,10 @@ class CaseDesk:
 
         retained = read_feedback(self.feedback_path).retained
         table = with_retained(self._stages["cases"].table("case_library"), retained, self.timezone, self.settings)
-        table = self.located(in_time_order(table, self.settings))
+        table = self._located(in_time_order(table, self.settings))
         return replay_history(table, self.settings, self.timezone, query_share)
 
-    def located(self, table: pa.Table) -> pa.Table:
+    def _located(self, table: pa.Table) -> pa.Table:
         return put_on_roads(table, self._stages, self.settings) if self._stages["cases"].facts["on_roads"] else table
 
     def _unknown(self, case_ids: list[str]) -> list[str]:
@@ -119,12 +119,12 @@ class CaseDesk:
 
     def _with_cases(self, new: Mapping[str, Fields]) -> Library:
         if len(self._built):
-            return self._built.extended(self.located(read_retained(new, self.timezone, self._schema, self.settings)))
+            return self._built.extended(self._located(read_retained(new, self.timezone, self._schema, self.settings)))
         from roadgraph.cases.fitting import fit_library
 
         table = read_retained(new, self.timezone, pa.schema([]), self.settings)
         self._schema = table.schema
-        return fit_library(self.located(in_time_order(table, self.settings)), self.settings, self.timezone).library
+        return fit_library(self._located(in_time_order(table, self.settings)), self.settings, self.timezone).library
 
     def _read(self, cases: Any) -> tuple[pa.Table, list[str]]:
         """Return the rows, and a line for each kind of value that could not be read."""

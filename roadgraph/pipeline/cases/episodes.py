@@ -1,12 +1,16 @@
 """The `episodes` stage: congestion in `traffic_state`, and the past cases that match each episode."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
 from roadgraph.cases.episodes import Jams, Slot, find_episodes, parse_slots
 from roadgraph.cases.library import Library
 from roadgraph.network.model import Network
-from roadgraph.pipeline.cases.desk import CaseDesk
+from roadgraph.pipeline.cases import stored_feedback
+from roadgraph.pipeline.cases.roads import put_on_roads
+from roadgraph.pipeline.cases.stored import load_library
 from roadgraph.pipeline.context import Context
 from roadgraph.pipeline.network.stored import load_network
 from roadgraph.pipeline.trips.stored import load_state
@@ -25,11 +29,11 @@ def run(context: Context) -> None:
     episodes = episodes.set_column(episodes.column_names.index("segment"), "segment_id", worst["segment_id"])
     episodes = episodes.append_column("road_class", worst["road_class"])
     context.out.table("congestion_episodes", episodes.drop_columns(["start", "clock"]))
-    desk = CaseDesk(context.out.root, stages)
-    library = desk.library()
+    library = replace(load_library(stages["cases"]), verdicts=stored_feedback(config).verdicts)
     context.facts.update(episodes=len(episodes), matched=0)
     if len(library):
-        matches = library.query(desk.located(_as_queries(episodes, library))).rename_columns({"query_id": "episode_id"})
+        queries = put_on_roads(_as_queries(episodes, library), stages, config.cases)
+        matches = library.query(queries).rename_columns({"query_id": "episode_id"})
         context.out.table("episode_cases", matches)
         context.facts["matched"] = len(np.unique(matches["episode_id"].to_numpy()[~matches["weak"].to_numpy()]))
     context.facts["summary"] = f"{len(episodes):,} congestion episodes, {context.facts['matched']:,} with a good match"

@@ -31,7 +31,8 @@ def save_library(out: Writer, library: Library) -> None:
     out.blob("library", json.dumps(record).encode(), ".json")
     for number, words in enumerate(encoder.vocabularies.values()):
         out.table("_vocabularies", pa.table({"word": words}), number)
-    out.arrays("rarities", {str(number): values for number, values in enumerate(encoder.rarities.values())})
+    for number, rarities in enumerate(encoder.rarities.values()):
+        out.arrays(f"rarities-{number}", {"rarities": rarities})
     for name, arrays in library.index._asdict().items():
         out.arrays(name, arrays._asdict())
 
@@ -47,7 +48,7 @@ def load_library(output: StageOutput) -> Library:
         record["time_column"],
         record["timezone"],
         dict(zip(record["vocabularies"], words, strict=True)),
-        dict(zip(record["rarities"], output.arrays("rarities").values(), strict=True)),
+        {name: output.arrays(f"rarities-{number}")["rarities"] for number, name in enumerate(record["rarities"])},
     )
     arrays = output.arrays("rows")
     vocabulary = int(arrays.pop("vocabulary"))

@@ -142,6 +142,7 @@ def test_rows_with_no_response_are_listed_and_later_days_are_left_out(tmp_path):
 def test_the_config_overrides_kinds_and_weights(tmp_path):
     results = build(tmp_path, kinds={"lanes": "category", "time": "ignore", "note": "ignore"}, weights={"cause": 2})
     found = [tuple(row.values())[:3] for row in results.table("case_attributes").to_pylist()]
+    assert best(results, pa.table({"cause": ["works"], "delay": ["5-10"]})) in ("9", "11")
     assert found == [("cause", "category", 0.5), ("delay", "interval", 0.25), ("lanes", "category", 0.25)]
 
 
