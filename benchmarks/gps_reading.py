@@ -4,7 +4,6 @@ python -m benchmarks.gps_reading [ROWS]
 """
 
 import os
-import resource
 import sys
 import time
 from collections.abc import Callable
@@ -78,15 +77,20 @@ def compare(form: str, source: GpsSource, files: list[Path]) -> None:
     print(f"{form}: pyarrow {bare:.3f} s, roadgraph {ours:.3f} s, {bare / ours:.2f} of pyarrow's speed")
 
 
+def peak_kb() -> int:
+    """getrusage would report the parent's peak, which outlives exec."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+
+
 def report_growth(path: str) -> None:
     """Print the time and the added memory of reading a file, and of also cutting it into trips."""
     read_trips(GpsSource(path=str(stream_file(5000, "epoch"))), ZONE)
-    source, before = GpsSource(path=path), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    source, before = GpsSource(path=path), peak_kb()
     steps = {"read": lambda: sum(1 for _ in read_fixes(source, ZONE)), "read and cut": lambda: read_trips(source, ZONE)}
     for label, step in steps.items():
         started = time.perf_counter()
         step()
-        added = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+        added = peak_kb() - before
         print(f"{label} {time.perf_counter() - started:.2f} s, +{added / 1024:.0f} MB", end="; ")
 
 

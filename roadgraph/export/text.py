@@ -27,7 +27,7 @@ def write_csv(table: pa.Table, stream: IO[bytes] | pa.NativeFile) -> None:
 
 def flatten(table: pa.Table) -> pa.Table:
     """Leave only plain columns: a vector becomes one column for each dimension, and any other list JSON text."""
-    columns = {}
+    columns: dict[str, Cells] = {}
     for name, cells in _items(table):
         if pa.types.is_dictionary(cells.type):
             cells = cells.cast(cells.type.value_type)

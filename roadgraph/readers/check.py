@@ -50,7 +50,7 @@ def check_inputs(config: Config) -> Iterator[Finding]:
         finding = Finding(name, source.path)
         with taking_notes(SAMPLE_BYTES if name in SAMPLED else None) as notes:
             try:
-                for line in _inspect(name, source, config.timezone, tables):
+                for line in _inspect(name, source, config, tables):
                     finding.lines.append(line)
             except RoadgraphError as error:
                 finding.error = str(error)
@@ -58,7 +58,8 @@ def check_inputs(config: Config) -> Iterator[Finding]:
         yield finding
 
 
-def _inspect(name: str, source: Source, timezone: str, tables: dict[str, pa.Table]) -> Iterator[str]:
+def _inspect(name: str, source: Source, config: Config, tables: dict[str, pa.Table]) -> Iterator[str]:
+    timezone = config.timezone
     reader = import_module(f"roadgraph.readers.{MODULES.get(name, name)}")
     if name == "network":
         streets = reader.read_network(source)
@@ -68,7 +69,8 @@ def _inspect(name: str, source: Source, timezone: str, tables: dict[str, pa.Tabl
     elif isinstance(source, GpsSource):
         yield from _inspect_gps(source, timezone, tables.get("network"))
     else:
-        loaded: Loaded = getattr(reader, f"read_{name}")(source, timezone)
+        settings = [config.cases] if name == "cases" else []
+        loaded: Loaded = getattr(reader, f"read_{name}")(source, timezone, *settings)
         tables[name] = loaded.table
         yield from _describe(loaded.table, timezone)
         yield from _describe_rejects(loaded.rejects)

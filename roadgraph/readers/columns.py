@@ -92,7 +92,8 @@ class Request:
     @cached_property
     def _needed(self) -> set[str]:
         names = {plain(name) for theirs in self.mapped.values() for name in theirs} | set(map(plain, self.source.where))
-        return names | {name for column in self.columns if column.required for name in column.spellings}
+        spellings = (column.spellings if column.required else column.spellings[:1] for column in self.columns)
+        return names.union(*spellings)
 
     @cached_property
     def _known(self) -> set[str]:
@@ -157,11 +158,11 @@ def split_time(names: Sequence[str]) -> list[str]:
         return next(filter(None, (find(spelling, names) for spelling in spellings.split())), None)
 
     parts = [first(spellings) for spellings in DATE_PARTS]
-    if parts[0] and parts[1]:
-        named = [name for name in parts[: [*parts, None].index(None)] if name]
-        return [*named, clock] if len(named) == 3 and (clock := first(_CLOCKS)) else named
     date, clock = first(_DATES), first(_CLOCKS)
-    return [date, clock, *filter(None, parts[4:5])] if date and clock else []
+    if parts[0] and parts[1] and not (clock and date and date != parts[2]):
+        named = [name for name in parts[: [*parts, None].index(None)] if name]
+        return [*named, clock] if len(named) == 3 and clock else named
+    return [date, clock, *filter(None, parts[4:5] if clock == parts[3] else [])] if date and clock else []
 
 
 def describe_names(names: Sequence[str]) -> str:

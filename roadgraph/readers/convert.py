@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from roadgraph.errors import ConfigError
 from roadgraph.network.columns import to_arrow, to_mask, to_numpy
-from roadgraph.readers.columns import Column, Request
+from roadgraph.readers.columns import Column, Kind, Request
 from roadgraph.readers.layout import Arranged
 from roadgraph.readers.notes import note
 from roadgraph.readers.positions import require_degrees
@@ -22,10 +22,11 @@ from roadgraph.readers.values.cells import (
     Parsed,
     as_text,
     distinct,
-    each,
+    mend_stray_spaces,
     parse_flags,
     parse_ids,
     parse_text,
+    strings,
     without,
 )
 from roadgraph.readers.values.inference import infer_kind
@@ -42,6 +43,7 @@ FAULTS = {
     "lon": "is not a longitude",
     "lat": "is not a latitude",
 }
+SERIES_IDS = ("station_id", "vehicle_id", "trip_id")  # a series of one row is a slip, never an id of its own
 DEGREES = {"lon": 180, "lat": 90}
 
 
@@ -60,7 +62,9 @@ class Converter:
             cells, column = table[name], declared.get(name)
             if column is None:
                 is_value = batch.wide is not None and name == batch.wide.values
-                kind, cells = ("number", cells) if is_value else infer_kind(cells, self.request.source.missing)
+                kind: Kind = "number"
+                if not is_value:
+                    kind, cells = infer_kind(name, cells, self.request.source.missing)
                 column = Column(name, kind, required=False)
             try:
                 values[name], found = self._convert_column(cells, column, batch)
@@ -84,9 +88,7 @@ class Converter:
     ) -> tuple[Cells, list[tuple[np.ndarray, str]]]:
         """Return the values, and the rows at fault with each reason."""
         codes = self.request.source.missing if column.kind not in ("id", "raw", *DEGREES) else []
-        coded = np.zeros(len(cells), np.bool_)
-        if codes:
-            coded = each(as_text(cells), partial(_is_code, {_code(code) for code in codes}), False, np.bool_)
+        coded = _holds_code(cells, codes) if codes else np.zeros(len(cells), np.bool_)
         values, unreadable = self._parse(without(cells, coded), column, batch)
         faults = [] if unreadable is None else [(unreadable, f"'{column.name}' {FAULTS[column.kind]}")]
         if column.required and values.null_count:
@@ -99,7 +101,8 @@ class Converter:
             case "raw":
                 return Parsed(cells)
             case "id":
-                return parse_ids(cells)
+                ids = parse_ids(cells).values
+                return Parsed(mend_stray_spaces(ids) if column.name in SERIES_IDS else ids)
             case "text":
                 return parse_text(cells)
             case "flag":
@@ -158,10 +161,15 @@ class Converter:
             )
 
 
-def _code(text: str) -> str:
-    """Spell -1, -1.0 and -1,00 alike."""
-    return re.sub(r"(?<=\d)[.,](0{1,2}|0{4,})$", "", text.strip().casefold().replace("\u2212", "-")).replace(",", ".")
-
-
-def _is_code(codes: set[str], text: str) -> bool:
-    return _code(text) in codes
+def _holds_code(cells: Cells, codes: list[str]) -> np.ndarray:
+    """Mark the cells that hold a missing-value code, be -1 spelled -1.0 or -1,00."""
+    spellings = set()
+    for code in (code.strip().lower() for code in codes):
+        spellings.add(code)
+        if number := re.fullmatch(r"(-?\d+)(?:\.(\d*?)0*)?", code):
+            decimals = [(number[2] or "") + "0" * zeros for zeros in range(7)]
+            if re.fullmatch(r"[1-9]\d{0,2}", code):  # 99.000 may be thousands
+                decimals.remove("000")
+            spellings |= {f"{number[1]}{mark}{digits}".rstrip(".,") for mark in ".," for digits in decimals}
+    spellings |= {spelling.replace("-", "\u2212") for spelling in spellings}
+    return to_mask(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells))), strings(sorted(spellings))))

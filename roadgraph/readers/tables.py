@@ -1,6 +1,6 @@
 """Any table of a user's, as typed columns under our names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Literal
@@ -21,6 +21,7 @@ from roadgraph.readers.values.times import Calendar, DateOrderError
 
 __all__ = ["Column", "Kind", "Loaded", "column_names", "convert_table", "read_batches", "read_table"]
 
+MAX_WAITING_ROWS = 5_000_000
 Files = Sequence[str | FileSlice]
 
 
@@ -65,14 +66,19 @@ def column_names(source: Source, columns: Sequence[Column]) -> list[str]:
     return next(read_sheets(Request(source, columns, streams=True), None)).names
 
 
-def arrange_sheets(sheets: Iterable[Sheet], request: Request) -> Iterator[Arranged]:
+def arrange_sheets(
+    sheets: Iterable[Sheet], request: Request, adapt: Callable[[Sheet, Request], Request] = lambda _, request: request
+) -> Iterator[Arranged]:
+    """Arrange each sheet by the request, as `adapt` fits it to the sheet's columns."""
     rows_before = 0
     for sheet in sheets:
-        yield arrange(sheet, request, rows_before) if sheet.names else empty_file(sheet.location, request)
+        yield (
+            arrange(sheet, adapt(sheet, request), rows_before) if sheet.names else _empty_file(sheet.location, request)
+        )
         rows_before += len(sheet.rows) + len(sheet.skipped)
 
 
-def empty_file(location: str, request: Request) -> Arranged:
+def _empty_file(location: str, request: Request) -> Arranged:
     names = [column.name for column in request.columns if column.required]
     cells = dict.fromkeys(names, pa.nulls(0, pa.string())) | {"_row": pa.nulls(0, pa.int64())}
     table = pa.table(cells | {"_file": pa.nulls(0, pa.dictionary(pa.int32(), pa.string()))})
@@ -89,6 +95,8 @@ def convert_batches(batches: Iterable[Arranged], request: Request, timezone: str
             loaded = converter.convert(batch)
         except DateOrderError:
             waiting.append(batch)
+            if sum(len(held.cells) for held in waiting) > MAX_WAITING_ROWS:
+                raise
             continue
         while waiting and converter.calendar.learned_day_first is not None:
             yield converter.convert(waiting.pop(0))

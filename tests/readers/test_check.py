@@ -81,7 +81,8 @@ REAL = {
 
 @pytest.mark.parametrize(("name", "path", "settings", "expected"), REAL.values(), ids=REAL)
 def test_public_data_loads_through_a_config_alone(real_data, name, path, settings, expected):
-    config = load_config({"out": "out", "input": {name: {"path": real_data / path, **settings}}})
+    inputs = {name: {"path": real_data / path, **settings}}
+    config = load_config({"out": "out", "input": inputs, "cases": {"response": ["restricción_vehicular"]}})
     (finding,) = check.check_inputs(config)
     assert finding.error is None
     assert expected in "\n".join(finding.lines)

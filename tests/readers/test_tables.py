@@ -188,6 +188,22 @@ def test_a_wide_table_is_recognised(read):
     assert table.drop_columns("time").to_pydict() == {"station_id": ["007", "b", "b"], "value": [1, 2, 4]}
 
 
+def test_a_wide_table_may_have_a_column_of_remarks(read):
+    table = read("time,a,b,c,remark\n2024-01-01,1,2,3,holiday\n", wide=("station_id", "value")).table
+    assert table["station_id"].to_pylist() == ["a", "b", "c"]
+
+
+def test_a_table_of_measures_with_no_id_is_the_station_that_its_file_names(read):
+    table = read("time,Flow,speed\n2024-01-01,1,2\n", name="bridge.csv", wide=("station_id", "value")).table
+    assert table.drop_columns("time").to_pylist() == [{"station_id": "bridge", "Flow": 1, "speed": 2}]
+
+
+def test_a_stray_space_does_not_split_a_station(read):
+    ids = ["a", "a ", "a", "a", " a", " a"]
+    table = read("station_id,time\n" + "".join(f"{name},2024-01-01\n" for name in ids)).table
+    assert table["station_id"].to_pylist() == ["a"] * 4 + [" a"] * 2
+
+
 def test_a_long_table_with_an_unknown_id_column_is_not_taken_for_wide(read):
     rows = "".join(f"{station},2024-01-0{day},5\n" for station in (1, 2) for day in (1, 2, 3))
     with pytest.raises(InputError, match="no column 'station_id'"):
@@ -241,6 +257,12 @@ def test_each_unusable_row_is_listed_with_file_row_and_reason(read, tmp_path):
         7: "more cells than the header has names",
         8: "'speed_kph' is empty",
     }
+
+
+def test_a_row_with_a_stray_separator_is_not_taken_for_the_header(read):
+    content = "cause,delay,response\nice,5,wait\nworks, at night,10,divert\n"
+    table, rejects = read(content, [Column("case_id", "id", required=False)], max_rejected=0.5)
+    assert (table.column_names, rejects["row"].to_pylist()) == (["cause", "delay", "response"], [3])
 
 
 def test_a_last_row_that_is_cut_short_is_rejected(read):

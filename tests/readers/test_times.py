@@ -60,6 +60,9 @@ def test_ordinary_spellings_give_the_same_time(tmp_path, cell):
     ("header", "cell", "settings"),
     [
         ("date;time", "2024-03-15;13:30:00", {}),
+        ("date;hour;minute;year;month", "2024-03-15 00:00:00;13;30;2024;3", {}),
+        ("date;hour", "2024-03-15 13:30;13", {}),
+        ("date;time", "2024-03-15;2024-03-15 13:30", {}),
         ("Date;Time", "15.03.2024;13:30-13:45", {}),
         ("year;month;day;hour;minute", "2024;3;15;13;30", {}),
         ("d;t", "20240315;1330", {"columns": {"time": ["d", "t"]}}),

@@ -97,7 +97,7 @@ def _last_row_end(content: bytes) -> int:
 def _separator(location: str, content: bytes, request: Request) -> str:
     lines = content[: 2 * SAMPLE_BYTES].splitlines()[: 5 if request.source.header else HEAD_ROWS]
     ends = np.cumsum([len(line) for line in lines])
-    sample = b"\n".join(lines[: max(1, np.searchsorted(ends, SAMPLE_BYTES))]).replace(b"\0", b"")
+    sample = b"\n".join(lines[: max(1, int(np.searchsorted(ends, SAMPLE_BYTES)))]).replace(b"\0", b"")
     if request.source.header:  # with its digits blurred, each further file of a fleet is found in the cache
         sample = re.sub(rb"\d+", b"1", sample)
     has_spaces = request.source.header or suffix_of(location) not in (".csv", ".tsv")

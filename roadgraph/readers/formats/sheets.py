@@ -14,7 +14,7 @@ from roadgraph.readers.columns import Request
 from roadgraph.readers.limits import MAX_COLUMNS
 from roadgraph.readers.notes import note
 from roadgraph.readers.rejects import HARMLESS
-from roadgraph.readers.values.units import UNITS
+from roadgraph.readers.values.units import OTHER_UNITS, UNITS
 
 HEAD_ROWS = 50
 TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt(summe)?|insgesamt|totaal|totale", re.IGNORECASE)
@@ -68,7 +68,7 @@ def find_header(location: str, head: list[list[str]], request: Request) -> Heade
 
     def merit(index: int) -> tuple[int, bool]:
         unnamed_index = widest > 2 and filled[index] > 0 and not head[index][0].strip()
-        return request.count_needed(head[index]), filled[index] + unnamed_index >= widest
+        return request.count_needed(head[index]), filled[index] + unnamed_index >= 0.7 * widest
 
     index = max(range(len(head)), key=merit)
     if index:
@@ -77,7 +77,7 @@ def find_header(location: str, head: list[list[str]], request: Request) -> Heade
     is_filled = any(cell.strip() for row in head[index + 1 :] for cell in row[len(head[index]) :])
     names = _unique_names(head[index] + [""] * (0 if is_filled else width - len(head[index])))
     below = [cell.strip().strip("[]()").casefold() for cell in (head[index + 1] if index + 1 < len(head) else [])]
-    if any(below) and all(cell in UNITS or cell in ("", "-", "%", "\u00b0", "deg", "utc") for cell in below):
+    if any(below) and all(cell in UNITS or cell in OTHER_UNITS or cell in ("", "-") for cell in below):
         note(f"row {index + 2} holds units")
         return Header(names, index + 2, {name: unit for name, unit in zip(names, below, strict=False) if unit})
     return Header(names, index + 1)

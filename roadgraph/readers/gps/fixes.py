@@ -10,15 +10,15 @@ import pyarrow as pa
 from roadgraph.config.sources import FILE_NAME, GpsSource
 from roadgraph.errors import InputError
 from roadgraph.network.columns import to_mask, to_numpy
-from roadgraph.readers.columns import Column, Request, describe_names, find, plain
+from roadgraph.readers.columns import Column, Request, describe_names, plain
 from roadgraph.readers.formats.files import read_sheets
 from roadgraph.readers.formats.sheets import Sheet
 from roadgraph.readers.gps.polylines import holds_lines, unfold
-from roadgraph.readers.layout import Arranged, arrange
+from roadgraph.readers.naming import unused_columns
 from roadgraph.readers.parts import Part
 from roadgraph.readers.positions import Bounds, require_unswapped
 from roadgraph.readers.rejects import Loaded, reject_rows
-from roadgraph.readers.tables import convert_batches, empty_file
+from roadgraph.readers.tables import arrange_sheets, convert_batches
 from roadgraph.schema import TIME
 
 FIXES = pa.schema(
@@ -42,8 +42,8 @@ COLUMNS = (*IDS, TIME_OF_FIX, *POSITION, OCCUPIED, POLYLINE)
 
 # What loggers record about a fix. Any other column might tell vehicles apart.
 MEASURES = re.compile(
-    r"speed|velocity|head|bearing|course|direction|angle|azimuth|ele|alt|height|acc|[hvp]dop|sat|odometer|fix|unnamed"
-    r"|index|date|day|hour|minute|second|month|year|geom|\d*$"
+    r"speed|velocity|head|bearing|course|direction|angle|azimuth|ele|alt|height|acc|[hvp]dop|sat|odometer|fix"
+    r"|index|date|day|hour|minute|second|month|year|geom"
 )
 
 
@@ -55,7 +55,7 @@ def read_fixes(
     With the network's `bounds`, swapped coordinates are an error.
     """
     request = Request(source, (*COLUMNS, Column("id", "id", required=False)), streams=True)
-    for loaded in convert_batches(_arrange(read_sheets(request, part), request), request, timezone):
+    for loaded in convert_batches(arrange_sheets(read_sheets(request, part), request, _request_for), request, timezone):
         if "polyline" in loaded.table.column_names:
             loaded = unfold(loaded, source)
         table = loaded.table
@@ -71,17 +71,6 @@ def read_fixes(
             lon, lat = (to_numpy(table[name], np.float64)[:: len(table) // 1000 + 1] for name in ("lon", "lat"))
             require_unswapped(table["_file"][0].as_py(), lon, lat, bounds)
         yield loaded
-
-
-def _arrange(sheets: Iterator[Sheet], request: Request) -> Iterator[Arranged]:
-    location, rows_before = "", 0
-    for sheet in sheets:
-        if not sheet.names:
-            yield empty_file(sheet.location, request)
-            continue
-        rows_before = rows_before if sheet.location == location else 0
-        yield arrange(sheet, _request_for(sheet, request), rows_before)
-        location, rows_before = sheet.location, rows_before + len(sheet.rows) + len(sheet.skipped)
 
 
 def _request_for(sheet: Sheet, request: Request) -> Request:
@@ -104,9 +93,8 @@ def _request_for(sheet: Sheet, request: Request) -> Request:
 
 
 def _require_one_vehicle(sheet: Sheet, request: Request, found: dict[str, list[str]]) -> None:
-    used = {name for theirs in found.values() for name in theirs}
-    used |= {find(name, sheet.names) for name in (*request.source.ignore, *request.source.where)}
-    if not request.source.header and any(name not in used and not MEASURES.match(plain(name)) for name in sheet.names):
+    others = unused_columns(sheet, request, found)
+    if not request.source.header and not all(MEASURES.match(plain(name)) for name in others):
         raise InputError(
             f"{sheet.location}: no column 'trip_id' or 'vehicle_id'. {describe_names(sheet.names)} Map one with "
             f'columns = {{ vehicle_id = "..." }} under [input.gps], or use "{FILE_NAME}" if each file is one vehicle.'

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from roadgraph.errors import InputError
 from roadgraph.network.columns import Column as Cells
-from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+from roadgraph.network.columns import chunks_of, to_arrow, to_mask, to_numpy
+from roadgraph.readers.notes import note
 
 BLANKS = frozenset(["", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "\\n"])
 FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "wahr", "ja", "occupied", "hired", "busy"], 1.0)
@@ -108,6 +109,28 @@ def parse_ids(cells: Cells) -> Parsed:
     if pc.min(lengths).as_py() == 0:
         cells = without(cells, to_numpy(lengths, np.int32) == 0)
     return Parsed(cells)
+
+
+def mend_stray_spaces(ids: Cells) -> Cells:
+    """Join the one row of " a" to the many of "a". Ids that are each used more than once stay distinct."""
+    if not any(b" " in (text := characters(chunk)) or b"\xa0" in text for chunk in chunks_of(ids)):
+        return ids
+    counts = pc.value_counts(ids.drop_null())
+    texts, uses = counts.field("values"), to_numpy(counts.field("counts"), np.int64)
+    strays = texts.filter(to_arrow((uses == 1) & matches(texts, r"^ | $|\x{a0}"))).to_pylist()
+    usual = set(texts.filter(to_arrow(uses >= 3)).to_pylist()) if strays else set()
+    mended = {text: tidy for text in strays if (tidy := text.replace("\u00a0", " ").strip()) in usual}
+    if not mended:
+        return ids
+    note(f"ids with stray spaces, such as {next(iter(mended))!r}, are read without them")
+    return rewrite(ids, lambda text: mended.get(text, text))
+
+
+def characters(texts: pa.Array) -> bytes:
+    """Return the bytes of all cells, which Python searches several times faster than Arrow."""
+    offsets = np.frombuffer(texts.buffers()[1], np.int32)
+    start, end = offsets[texts.offset], offsets[texts.offset + len(texts)]
+    return texts.buffers()[2][start:end].to_pybytes() if end > start else b""
 
 
 def parse_text(cells: Cells) -> Parsed:

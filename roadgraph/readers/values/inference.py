@@ -8,18 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roadgraph.readers.columns import Kind
-from roadgraph.readers.values.cells import Cells, as_text, is_blank, is_numeric, rewrite
+from roadgraph.readers.values.cells import Cells, as_text, first_texts, is_blank, is_numeric, rewrite
 from roadgraph.readers.values.numbers import readings
 from roadgraph.readers.values.times import looks_like_time
-from roadgraph.readers.values.units import UNITS
+from roadgraph.readers.values.units import OTHER_UNITS, UNITS
 
 SAMPLE_CELLS = 2000
 WITH_UNIT = re.compile(r"\s*([$\u20ac\u00a3]?)\s*([-+]?[\d.,]+)\s*([^\d\s.,]\S*)?\s*")
+DATED_NAME = re.compile(r"(?i)(.*[_ ])?(date|datum|timestamp)|day|time")
 CODE = re.compile(r"\s*(0\d+|\d{16,})\s*")  # a number would lose the zeros or the digits
 
 
-def infer_kind(cells: Cells, missing: Sequence[str]) -> tuple[Kind, Cells]:
+def infer_kind(name: str, cells: Cells, missing: Sequence[str]) -> tuple[Kind, Cells]:
     """Return the kind, and the cells without a unit that is typed beside every number."""
+    if DATED_NAME.fullmatch(name) and _count_from_an_epoch(first_texts(cells)):
+        return "time", cells
     if is_numeric(cells):
         return "number", cells
     if pa.types.is_boolean(cells.type):
@@ -45,6 +48,11 @@ def infer_kind(cells: Cells, missing: Sequence[str]) -> tuple[Kind, Cells]:
     return ("time" if dated > 0.8 * texts.total() else "text"), cells
 
 
+def _count_from_an_epoch(texts: list[str]) -> bool:
+    """Say whether the numbers could be a spreadsheet's days, dates such as 20240315, or seconds since 1970."""
+    return bool(texts) and all(re.fullmatch(r"([34]\d{4}|20\d{6}|1\d{9}(\d{3})?)(\.\d+)?", text) for text in texts)
+
+
 def _sample(cells: Cells, missing: Sequence[str]) -> Counter[str]:
     """Count distinct cells, spread evenly over their sorted list, so that row order plays no part."""
     counts = pc.value_counts(cells.drop_null())
@@ -67,4 +75,4 @@ def _are_numbers(texts: Counter[str]) -> bool:
 def _share_a_unit(texts: Counter[str]) -> bool:
     found = [WITH_UNIT.fullmatch(text) for text in texts]
     units = {(parts[1] + (parts[3] or "")).casefold() if parts and readings(parts[2]) else "" for parts in found}
-    return len(units) == 1 and units <= {*UNITS, "$", "\u20ac", "\u00a3", "%", "kg", "t", "\u00b0c", "mm", "eur", "usd"}
+    return len(units) == 1 and units <= {*UNITS, *OTHER_UNITS}

@@ -16,6 +16,7 @@ from roadgraph.readers.values.cells import (
     Cells,
     Parsed,
     as_text,
+    characters,
     first_texts,
     is_blank,
     is_numeric,
@@ -72,7 +73,7 @@ def _plain_numbers(cells: Cells, marks: Marks) -> Cells | None:
     sample = first_texts(cells, 20)
     proofs = (found[0] for text in sample if ("." in text or "," in text) and len(found := readings(text)) == 1)
     mark = marks.stated or next(proofs, None)
-    if mark != "." and any(b"." in _bytes(chunk) for chunk in chunks_of(cells)):
+    if mark != "." and any(b"." in characters(chunk) for chunk in chunks_of(cells)):
         if mark or not marks.point_is_usual or marks.nearby() == ",":
             return None
     elif mark == ",":
@@ -85,16 +86,9 @@ def _plain_numbers(cells: Cells, marks: Marks) -> Cells | None:
         return None
 
 
-def _bytes(texts: pa.Array) -> bytes:
-    """Return the characters of all cells, which Python searches and replaces several times faster than Arrow."""
-    offsets = np.frombuffer(texts.buffers()[1], np.int32)
-    start, end = offsets[texts.offset], offsets[texts.offset + len(texts)]
-    return texts.buffers()[2][start:end].to_pybytes() if end > start else b""
-
-
 def _with_points(texts: pa.Array) -> pa.Array:
-    valid, offsets, characters = texts.buffers()
-    changed = pa.py_buffer(characters.to_pybytes().replace(b",", b"."))
+    valid, offsets, content = texts.buffers()
+    changed = pa.py_buffer(content.to_pybytes().replace(b",", b"."))
     return pa.Array.from_buffers(pa.string(), len(texts), [valid, offsets, changed], offset=texts.offset)
 
 

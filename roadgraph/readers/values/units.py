@@ -23,6 +23,9 @@ UNITS = {
     for unit in names.split()
 }
 
+# Recognised as units, but never converted.
+OTHER_UNITS = {"%", "$", "\u20ac", "\u00a3", "eur", "usd", "\u00b0", "deg", "\u00b0c", "kg", "mm", "veh", "utc"}
+
 
 def split_unit(name: str) -> tuple[str, str | None]:
     """Split a header such as `Speed (mph)`, `length_ft` or `time_utc` into its name and its unit."""
