@@ -1,6 +1,7 @@
 """Case retrieval: `bolivia PYTHON` against the cbrkit that PYTHON holds, and `million` against a full scan."""
 
 import json
+import shutil
 import statistics
 import sys
 import time
@@ -35,6 +36,7 @@ def query_process_s(out: Path, query: Path) -> float:
 
 def bolivia(peer: str) -> None:
     out, config, log = FOLDER / "bolivia", HERE.parent / "conf" / "bolivia.toml", DATA / "bolivia" / "data.csv.gz"
+    shutil.rmtree(out, ignore_errors=True)
     built = measure(*ROADGRAPH, "cases", "build", "--config", config, "--cases", log, "--out", out)
     print(f"build: {built.seconds:.1f} s")
     print(measure(*ROADGRAPH, "cases", "evaluate", out).output)
@@ -43,7 +45,8 @@ def bolivia(peer: str) -> None:
     cut = int(0.8 * len(history))
     library, queries = fit_library(history[:cut], desk.settings, desk.timezone).library, history[cut:]
     for name, table in (("library", history[:cut]), ("queries", queries[::5]), ("query", queries[:1])):
-        (FOLDER / f"{name}.json").write_text(json.dumps(table.select(COMPARED).to_pylist()))
+        rows = [row | {"sector": row["sector"] or ""} for row in table.select(COMPARED).to_pylist()]  # it takes no null
+        (FOLDER / f"{name}.json").write_text(json.dumps(rows))
     pyarrow.csv.write_csv(queries[:1], FOLDER / "query.csv")
     cbrkit = (peer, "-P", HERE / "cases_cbrkit.py", FOLDER / "library.json")
     theirs = 1000 * float(measure(*cbrkit, FOLDER / "queries.json").output)

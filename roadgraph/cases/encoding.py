@@ -124,7 +124,8 @@ class Encoder:
 
 
 def distinct_labels(column: Column) -> tuple[Int32Array, pa.Array]:
-    """Return each row's place among the column's distinct values, -1 where it has none, and those in lower case."""
+    """Return each row's place among the distinct values, or -1, and those in lower case with no full stop."""
     whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     encoded = whole.cast(pa.string()).dictionary_encode()
-    return to_numpy(encoded.indices, np.int32, -1), pc.utf8_lower(pc.utf8_normalize(encoded.dictionary, "NFKC"))
+    labels = pc.utf8_lower(pc.utf8_normalize(encoded.dictionary, "NFKC"))
+    return to_numpy(encoded.indices, np.int32, -1), pc.ascii_rtrim(labels, ". ")

@@ -109,7 +109,7 @@ def test_places_are_close_across_the_date_line_and_unknown_at_zero():
 
 
 def test_a_missing_attribute_is_left_out_and_an_unseen_category_matches_nothing():
-    table = cases_of(cause=["Crash", "works", None], lanes=[2.0, 2, 2])
+    table = cases_of(cause=["Crash.", "works", None], lanes=[2.0, 2, 2])
     assert similarities(table, {"cause": ["crash"], "lanes": [2.0]}) == [1, 0.5, 1]
     assert similarities(table, {"cause": ["meteor"], "lanes": [2.0]}) == [0.5, 0.5, 1]
     assert similarities(table, {"cause": pa.nulls(1, pa.string())}, "weak") == [True] * 3
