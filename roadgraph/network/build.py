@@ -30,9 +30,11 @@ def arrange_network(segments: pa.Table, turn_rules: pa.Table | None = None) -> t
     """Return the row of `segments` for each segment of the network, and the network."""
     from_node, to_node = number_junctions(segments)
     key = text_keys(segments["segment_id"])
+    _require_distinct(key, segments["segment_id"])
     lon, lat = midpoints(segments["geometry"])
-    order = curve_order(lon, lat, _order_by_key(key, segments["segment_id"]))
-    key, lon, lat, from_node, to_node = key[order], lon[order], lat[order], from_node[order], to_node[order]
+    order = curve_order(lon, lat, key)
+    for values in (key, lon, lat, from_node, to_node):
+        values[:] = values[order]
     leaving = np.bincount(from_node, minlength=to_node.max(initial=0) + 1)
     offsets = offsets_of(leaving[to_node])
     targets = _list_turns(from_node, to_node, offsets_of(leaving), offsets)
@@ -50,6 +52,8 @@ def number_junctions(segments: pa.Table) -> tuple[Int32Array, Int32Array]:
     ends = pa.chunked_array(segments["from_node"].chunks + segments["to_node"].chunks, segments["to_node"].type)
     numbers = pa.chunked_array([chunk.indices for chunk in pc.dictionary_encode(ends).chunks], pa.int32())
     from_node, to_node = np.split(to_numpy(numbers, np.int32), 2)
+    del numbers
+    pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow's allocator keeps
     count = max(from_node.max(initial=0), to_node.max(initial=0)) + 1
     leaving, entering = np.bincount(from_node, minlength=count), np.bincount(to_node, minlength=count)
     degree, turns = np.maximum(leaving, entering), int(leaving @ entering)
@@ -68,15 +72,13 @@ def number_junctions(segments: pa.Table) -> tuple[Int32Array, Int32Array]:
     return from_node, to_node
 
 
-def _order_by_key(key: UInt64Array, segment_ids: pa.ChunkedArray) -> Int64Array:
-    order = np.argsort(key)
-    ordered = key[order]
-    for place in np.flatnonzero(ordered[1:] == ordered[:-1])[:1]:
-        one, other = sorted(segment_ids[int(row)].as_py() for row in order[place : place + 2])
+def _require_distinct(key: UInt64Array, segment_ids: pa.ChunkedArray) -> None:
+    ordered = np.sort(key)
+    for shared in ordered[1:][ordered[1:] == ordered[:-1]][:1]:
+        one, other = sorted(segment_ids[int(row)].as_py() for row in np.flatnonzero(key == shared)[:2])
         if one == other:
             raise InputError(f"Two segments have the id '{one}'. Give each an id of its own.")
         raise InputError(f"The segment ids '{one}' and '{other}' have the same 64-bit hash. Rename one of them.")
-    return order
 
 
 @kernel

@@ -13,7 +13,7 @@ from roadgraph.network.columns import Column, chunks_of
 EQUATOR_M_PER_DEGREE = 111_319.490_793  # WGS 84, as is the eccentricity
 ECCENTRICITY_SQUARED = 0.006_694_379_990_14
 HEADER_BYTES, POINT_BYTES = 9, 16
-BATCH_ROWS = 1 << 15
+BATCH_ROWS = 1 << 13
 
 
 class Lines(NamedTuple):
@@ -52,11 +52,13 @@ def polylines(wkb: Column) -> Lines:
 def polyline_batches(wkb: Column) -> Iterator[Lines]:
     """Decode a column a few rows at a time, so that the points stay in the processor's cache."""
     for chunk in chunks_of(wkb):
-        for start in range(0, len(chunk), BATCH_ROWS):
-            batch = chunk.slice(start, BATCH_ROWS).cast(pa.large_binary())
-            _, offsets, data = batch.buffers()
-            bounds = np.frombuffer(offsets, np.int64)[batch.offset : batch.offset + len(batch) + 1]
-            content = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]].copy()
+        _, offsets, data = chunk.buffers()
+        width = {pa.binary(): np.int32, pa.large_binary(): np.int64}[chunk.type]
+        for start in range(chunk.offset, chunk.offset + len(chunk), BATCH_ROWS):
+            end = min(start + BATCH_ROWS, chunk.offset + len(chunk))
+            bounds = np.frombuffer(offsets, width, end + 1)[start:].astype(np.int64)
+            content = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+            content.flags.writeable = False  # one compiled form serves every buffer
             line_offsets, points = _decode(bounds - bounds[0], content)
             coordinates = points.view("<f8")
             yield Lines(line_offsets, coordinates[0::2].copy(), coordinates[1::2].copy())
@@ -116,10 +118,10 @@ def reverse_where(wkb: Column, flipped: BoolArray) -> pa.ChunkedArray:
 @kernel
 def steps_m(lines: Lines) -> Float64Array:
     """Return each point's distance on the ellipsoid from the one before it; zero at a line's first point."""
-    steps = np.empty(len(lines.lon))
+    steps = np.zeros(len(lines.lon))
     for line in range(len(lines.offsets) - 1):
-        for point in range(lines.offsets[line], lines.offsets[line + 1]):
-            before = max(point - 1, lines.offsets[line])
+        for point in range(lines.offsets[line] + 1, lines.offsets[line + 1]):
+            before = point - 1
             cosine = np.cos(np.radians(lines.lat[point] + lines.lat[before]) / 2)
             bulge = 1 - ECCENTRICITY_SQUARED * (1 - cosine * cosine)
             east = _short_way(lines.lon[point] - lines.lon[before]) * cosine

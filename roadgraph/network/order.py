@@ -2,20 +2,24 @@
 
 import numpy as np
 
-from roadgraph.arrays import Float64Array, Int64Array, kernel
+from roadgraph.arrays import Float64Array, Int64Array, UInt64Array, kernel
 
-GRID_BITS = 24  # cells of 2.4 m by 1.2 m at the equator
+GRID_BITS = 22  # cells of 10 m by 5 m at the equator
+KEY_BITS = 63 - 2 * GRID_BITS
 
 
-def curve_order(lon: Float64Array, lat: Float64Array, by_key: Int64Array) -> Int64Array:
-    """Return the points' order along the curve. Those in one cell keep the order that they have in `by_key`."""
-    places = _hilbert_places(lon, lat)[by_key]
+def curve_order(lon: Float64Array, lat: Float64Array, key: UInt64Array) -> Int64Array:
+    """Return the points' order along the curve, and by key within a cell."""
+    # One vectorised sort, with the key's first bits under the cell, is several times as fast as a sort on two keys.
+    places = _hilbert_places(lon, lat)
+    places <<= KEY_BITS
+    places |= (key >> np.uint64(64 - KEY_BITS)).view(np.int64)
     order = np.argsort(places)
-    # Two vectorised sorts are several times as fast as one stable sort.
-    places = places[order]
-    order[1:] |= np.cumsum(places[1:] != places[:-1]) << 32
-    order.sort()
-    return by_key[order & 0xFFFF_FFFF]
+    places.sort()
+    tied = np.flatnonzero(places[1:] == places[:-1])
+    tied = np.union1d(tied, tied + 1)
+    order[tied] = order[tied][np.lexsort((key[order[tied]], places[tied]))]
+    return order
 
 
 @kernel

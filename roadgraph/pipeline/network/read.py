@@ -13,7 +13,7 @@ from roadgraph.pipeline.context import Context
 from roadgraph.readers.network import read_network
 from roadgraph.schema import SEGMENTS
 
-ROW_GROUP = 1 << 18
+ROW_GROUP = 1 << 17
 FEW_VALUES = ["speed_kph", "road_class", "lanes", "name"]
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from roadgraph.config.network import NetworkSource
-from roadgraph.errors import InputError
+from roadgraph.errors import ConfigError, InputError
 from roadgraph.network.columns import to_mask, to_numpy
 from roadgraph.readers.columns import describe_names
 from roadgraph.readers.network import gmns, junctions, nodes
@@ -60,6 +61,10 @@ def link_columns(source: NetworkSource) -> list[Column]:
 
 
 def read_edges(source: NetworkSource, files: NetworkFiles) -> Draft:
+    if source.road_classes:
+        raise ConfigError(
+            "input.network.road_classes is for OpenStreetMap files. Pick the rows of others with `where`."
+        )
     settings = gmns.read_settings(source, files.others["config"]) if "config" in files.others else gmns.Settings()
     drafts = []
     for loaded, crs in read_rows(source, files.links, link_columns(source), source.layer):
@@ -73,8 +78,7 @@ def read_edges(source: NetworkSource, files: NetworkFiles) -> Draft:
     if "movement" in files.others:
         gmns.add_movements(draft, files.others["movement"])
     if "from_node" not in draft:
-        from_ways = "way_id" in draft and "link_id" not in draft
-        if (source.junctions or ("vertices" if from_ways else "ends")) == "vertices":
+        if source.junctions == "vertices" or (source.junctions is None and _holds_whole_ways(draft)):
             junctions.cut_at_shared_vertices(draft)
         junctions.name_junctions(draft)
     settle_attributes(draft, settings.kph_per_unit)
@@ -83,9 +87,17 @@ def read_edges(source: NetworkSource, files: NetworkFiles) -> Draft:
     return draft
 
 
+def _holds_whole_ways(draft: Draft) -> bool:
+    if "link_id" in draft:
+        return bool(pc.all(pc.starts_with(draft["link_id"], "way/")).as_py())  # as Overpass exports them
+    return "way_id" in draft
+
+
 def _require_nodes(draft: Draft) -> None:
     if not len(draft.links):
         draft.require_few_rejects()
+    if "geometry" in draft and draft["from_node"].null_count == draft["to_node"].null_count == len(draft.links):
+        draft.drop("from_node", "to_node")
     for name, other in (("from_node", "to_node"), ("to_node", "from_node")):
         if name in draft and other not in draft:
             if "geometry" not in draft or name in draft.source.columns:

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from roadgraph.config.network import NetworkSource
 from roadgraph.errors import InputError
-from roadgraph.locations import InputFile, list_files, open_file, resolve
-from roadgraph.readers.formats.packing import codec_of, open_zip, reading, stem_of, suffix_of
+from roadgraph.locations import InputFile, list_files, resolve
+from roadgraph.readers.formats.packing import open_zip, read_blocks, stem_of, suffix_of
 
 Format = Literal["osm", "graphml", "layer", "table"]
 LAYER_SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".fgb")
@@ -47,9 +47,9 @@ def find_files(source: NetworkSource) -> NetworkFiles:
 
 def format_of(location: str) -> Format:
     suffix = suffix_of(location)
-    if suffix == ".xml" and not codec_of(location):
-        with reading(location), open_file(location) as file:
-            suffix = ".graphml" if b"<graphml" in file.read(4096) else suffix
+    if suffix in (".xml", ""):  # OpenStreetMap's own export has no ending
+        head = next(read_blocks(location), b"")[:4096]
+        suffix = ".graphml" if b"<graphml" in head else ".osm" if b"<osm " in head else suffix
     if suffix in (".osm", ".pbf", ".xml"):
         return "osm"
     if suffix in LAYER_SUFFIXES or (suffix == ".zip" and layers_in_zip(location)):

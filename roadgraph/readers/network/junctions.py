@@ -3,13 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
-from roadgraph.arrays import BoolArray, Int64Array, UInt64Array
+from roadgraph.arrays import BoolArray, Float64Array, Int64Array, UInt64Array
+from roadgraph.errors import InputError
 from roadgraph.keys import GOLDEN, text_keys
 from roadgraph.network.columns import text_array, to_arrow
 from roadgraph.network.geometry import EQUATOR_M_PER_DEGREE, Lines, per_line, polylines, reverse_where, to_wkb
 from roadgraph.readers.network.draft import Draft
 
 SPOTS_PER_DEGREE = 10**7  # about a centimetre, and OpenStreetMap's own precision
+WIDEST_JUNCTION_M = 250
 
 
 def spots_of(lines: Lines) -> UInt64Array:
@@ -74,22 +76,54 @@ def name_junctions(draft: Draft) -> None:
     for name, ends in zip(("from_node", "to_node"), junction[places].reshape(-1, 2).T, strict=True):
         draft[name] = pa.chunked_array([names.take(to_arrow(ends))])
     draft.notes.append("junctions from shared end points")
+    inner = per_line(draft["geometry"], lambda lines: np.delete(spots_of(lines), np.concatenate(lines.ends())))
+    is_loose = np.bincount(junction[places].ravel())[junction] == 1
+    draft.note(is_loose & np.isin(spots, inner), 'dead ends touch a line (junctions = "vertices" would join them)')
 
 
 def orient_by_neighbours(draft: Draft) -> None:
     """Redraw the lines that run from `to_node` to `from_node`, as the other lines at those nodes show."""
+    if _each_node_has_one_spot(draft):
+        return
     spots = per_line(draft["geometry"], _end_spots) * GOLDEN
     nodes = np.column_stack([text_keys(draft["from_node"]), text_keys(draft["to_node"])])
-    if _count_distinct(nodes ^ spots) == _count_distinct(nodes):
-        return
     _, places, counts = np.unique([nodes ^ spots, nodes ^ spots[:, ::-1]], return_inverse=True, return_counts=True)
     as_drawn, redrawn = counts[places].reshape(2, -1, 2).sum(axis=2)
     redraw(draft, redrawn > as_drawn)
+    _require_nodes_in_one_place(draft, np.unique(nodes.ravel(), return_inverse=True)[1])
 
 
-def _count_distinct(values: UInt64Array) -> int:
-    ordered = np.sort(values, axis=None)
-    return int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+def _require_nodes_in_one_place(draft: Draft, node: Int64Array) -> None:
+    """Columns such as `from` and `to` may hold street names or mileposts, which would join distant lines."""
+    points = per_line(draft["geometry"], end_points).reshape(-1, 2)
+    centres = np.column_stack([np.bincount(node, values) / np.bincount(node) for values in points.T])
+    astray = np.linalg.norm(points - centres[node], axis=1) * EQUATOR_M_PER_DEGREE > WIDEST_JUNCTION_M
+    if astray.mean() > 0.5:
+        raise InputError(
+            f"{draft.source.path}: {astray.mean():.0%} of the lines end far from the others with the same node, so "
+            "the columns taken as from_node and to_node hold no node ids. Map the right ones under [input.network], "
+            "or list these two in `ignore` to join the lines by their end points."
+        )
+    draft.note(astray, f"line ends over {WIDEST_JUNCTION_M} m from the others at their node")
+
+
+def end_points(lines: Lines) -> Float64Array:
+    """Return [line, first or last, lon or lat]."""
+    return np.column_stack([lines.lon, lines.lat])[np.column_stack(lines.ends())]
+
+
+def _each_node_has_one_spot(draft: Draft) -> bool:
+    """The quick test, in one sort: a node's hash fills the high bits, and that of its spot the low ones."""
+    low = np.uint64(16)
+    ends = per_line(draft["geometry"], lambda lines: (_end_spots(lines) * GOLDEN >> np.uint64(48)).astype(np.uint16))
+    ends = ends.astype(np.uint64)
+    for side, name in enumerate(("from_node", "to_node")):
+        ends[:, side] |= text_keys(draft[name]) << low
+    ordered = ends.ravel()
+    ordered.sort()
+    changes = np.count_nonzero(ordered[1:] != ordered[:-1])
+    ordered >>= low
+    return bool(changes == np.count_nonzero(ordered[1:] != ordered[:-1]))
 
 
 def redraw(draft: Draft, backwards: BoolArray) -> None:

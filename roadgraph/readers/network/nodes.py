@@ -11,7 +11,7 @@ from roadgraph.network.columns import to_arrow, to_mask, to_numpy
 from roadgraph.network.geometry import Lines, per_line, to_wkb
 from roadgraph.readers.network.coordinates import conversion
 from roadgraph.readers.network.draft import Draft
-from roadgraph.readers.network.junctions import redraw
+from roadgraph.readers.network.junctions import end_points, redraw
 from roadgraph.readers.network.rows import read_rows, side_source
 from roadgraph.readers.network.shapes import parse_shapes
 from roadgraph.readers.tables import Column
@@ -75,10 +75,6 @@ def draw_from_nodes(draft: Draft, ends: Float64Array) -> None:
         draft["geometry"] = straight_lines(ends)
     missing = to_mask(draft["geometry"].is_null())
     draft.reject(missing, "a node is not in the node table, or has no coordinates")
-    drawn, ends = per_line(draft["geometry"], _end_points), ends[~missing]
+    drawn, ends = per_line(draft["geometry"], end_points), ends[~missing]
     as_drawn, redrawn = (np.linalg.norm(ends - points, axis=2).sum(axis=1) for points in (drawn, drawn[:, ::-1]))
     redraw(draft, redrawn < as_drawn)
-
-
-def _end_points(lines: Lines) -> Float64Array:
-    return np.column_stack([lines.lon, lines.lat])[np.column_stack(lines.ends())]

@@ -93,7 +93,8 @@ class Extract:
             kept = Path(folder) / "roads.opl"
             with osmium.SimpleWriter(osmium.io.File(str(kept), "opl,add_metadata=false,locations_on_ways=true")) as out:
                 for path in paths:
-                    osmium.apply(path, locations, *filters, out)
+                    with osmium.io.Reader(_file(path)) as reader:
+                        osmium.apply(reader, locations, *filters, out)
             lines = _read_lines(kept)
         # The index is sorted when a way comes, and Overpass lists the nodes last.
         with osmium.io.Reader(osmium.io.FileBuffer(b"w1 Nn1\n", "opl")) as one_way:
@@ -104,13 +105,17 @@ class Extract:
         """Return lon and lat, or NaN, for nodes listed after their way or, as editors save new ones, below zero."""
         found: dict[int, tuple[float, float]] = {}
         for path in self._paths if (ids < 0).any() else ():
-            nodes = (node for node in osmium.FileProcessor(path, osmium.osm.NODE) if isinstance(node, osmium.osm.Node))
+            nodes = (node for node in osmium.FileProcessor(_file(path)) if isinstance(node, osmium.osm.Node))
             found |= {node.id: (node.lon, node.lat) for node in nodes if node.id < 0 and node.location.valid()}
         for node in ids[ids >= 0].tolist():
             with suppress(KeyError, osmium.InvalidLocationError):
                 location = self._index.get(node)
                 found[node] = location.lon, location.lat
         return np.array([found.get(node, (np.nan, np.nan)) for node in ids.tolist()]).T
+
+
+def _file(path: str) -> osmium.io.File:
+    return osmium.io.File(path, "pbf" if path.lower().endswith(".pbf") else "xml")
 
 
 def _read_lines(path: Path) -> pa.Array:

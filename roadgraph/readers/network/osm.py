@@ -19,11 +19,14 @@ from roadgraph.readers.network.junctions import spans_between_junctions
 from roadgraph.readers.network.opl import Extract, Objects, unescape
 from roadgraph.readers.rejects import rejects_of
 
+TABLE_SETTINGS = ("columns", "where", "units", "crs", "swap_xy", "two_way", "oneway_values", "nodes_path")
+
 
 def read_osm(source: NetworkSource, locations: Sequence[str]) -> Draft:
     """Return a link for each stretch of a way between junctions. In rejects, the row is the object's OSM id."""
-    for name in source.model_fields_set & {"columns", "where", "units", "crs", "swap_xy", "two_way", "oneway_values"}:
-        raise ConfigError(f"input.network.{name} does not apply to OpenStreetMap files. Pick streets by road_classes.")
+    for name in TABLE_SETTINGS:
+        if getattr(source, name):
+            raise ConfigError(f"input.network.{name} does not apply to OpenStreetMap files. They take road_classes.")
     with ExitStack() as copies:
         paths = [copies.enter_context(local_copy(location)) for location in locations]
         try:

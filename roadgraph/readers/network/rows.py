@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from roadgraph.config.sources import Source
@@ -22,7 +23,9 @@ def read_rows(
         for (geometry, crs), alike in groupby(locations, _stated_geometry):
             mapped = {"geometry": geometry} if geometry and any(name == "geometry" for name, *_ in columns) else {}
             named = source.model_copy(update={"columns": mapped | source.columns})
-            yield read_table(named, columns, "UTC", files=list(alike), origin=True), crs
+            loaded = read_table(named, columns, "UTC", files=list(alike), origin=True)
+            pa.default_memory_pool().release_unused()  # the file's pages, which are as large as the table
+            yield loaded, crs
         return
     for location in locations:
         if format_of(location) == "graphml":

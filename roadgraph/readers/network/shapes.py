@@ -19,6 +19,8 @@ def settle_lines(draft: Draft) -> str | None:
     column = draft["geometry"]
     if isinstance(column.type, pa.BaseExtensionType):
         column = column.cast(column.type.storage_type)
+    if pa.types.is_binary_view(column.type):
+        column = column.cast(pa.large_binary())
     if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
         column = _from_geoarrow(column.combine_chunks(), draft.source.path)
     if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
