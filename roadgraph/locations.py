@@ -72,7 +72,8 @@ def s3_settings(location: str) -> S3Settings:
 @lru_cache
 def _connect_s3(settings: S3Settings, bucket: str) -> fs.FileSystem:
     options = settings._asdict() | {"region": settings.region or fs.resolve_s3_region(bucket)}
-    return fs.S3FileSystem(endpoint_override=options.pop("endpoint"), connect_timeout=10, request_timeout=60, **options)
+    options |= {"endpoint_override": options.pop("endpoint"), "connect_timeout": 10, "request_timeout": 60}
+    return fs.S3FileSystem(allow_delayed_open=True, **options)  # a small file is then one request, not three
 
 
 @lru_cache

@@ -27,7 +27,7 @@ class Access(NamedTuple):
     environment: Mapping[str, str]
 
 
-_connections: dict[str, Connection] = {}  # by the folder that they were given for
+_connections: dict[str, Connection] = {}  # by the place that they were given for
 _schemes: set[str] = set()
 
 
@@ -40,7 +40,7 @@ def plain(location: str) -> str:
     if not (parts["password"] or parts["query"]):
         return location
     user, password = (parts[name] and unquote(parts[name]) for name in ("user", "password"))
-    if password and re.match(r"\d+/", password):  # a port, and an @ further along the path
+    if password and parts["scheme"] not in S3_SCHEMES and re.match(r"\d+/", password):  # a port, then an @ in the path
         return location
     location = f"{parts['scheme']}://{parts['path']}"
     _connections[re.sub(r"/[^/]*[*?[].*", "", location).rstrip("/")] = Connection(user, password, parts["query"] or "")
@@ -48,14 +48,11 @@ def plain(location: str) -> str:
 
 
 def connection(location: str) -> Connection:
-    """Return the keys and options that were given for the nearest place in the same bucket."""
-    bucket = location.split("/")[:3]
-    known = [folder for folder in reversed(_connections) if folder.split("/")[:3] == bucket]
-    above = [folder for folder in known if f"{location}/".startswith(f"{folder}/")]
-    if above:
-        return _connections[max(above, key=len)]
-    beside = [folder for folder in known if location.startswith(folder.rpartition("/")[0] + "/")]
-    return _connections[beside[0]] if beside else Connection()
+    """Return the keys and options that were given for this place, the nearest above it, or a companion file."""
+    above = [place for place in _connections if f"{location}/".startswith(f"{place}/")]
+    stem, ending = os.path.splitext(location)
+    beside = [place for place in _connections if ending and os.path.splitext(place)[0] == stem]
+    return _connections[max(above or beside, key=len)] if above or beside else Connection()
 
 
 def driver_access() -> Access:

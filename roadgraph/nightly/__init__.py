@@ -1,1 +1,1 @@
-"""Comparing a night with the one before."""
+"""Judging a night's results: the drift of its vectors, and the audit of its network."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
+import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -13,6 +15,22 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("roadgraph")
 INTERVAL_S = 5
+QUIET_S = 4
+
+
+@contextmanager
+def announcing(stage: str) -> Iterator[None]:
+    """Log a stage's start and end. Away from a terminal, a quick stage is silent, so an error stands alone."""
+    started, quiet_s = time.perf_counter(), 0 if sys.stderr.isatty() else QUIET_S
+    announcement = threading.Timer(quiet_s, log.info, ("%s ...", stage))
+    announcement.daemon = True
+    announcement.start()
+    try:
+        yield
+    finally:
+        announcement.cancel()
+    if (seconds := time.perf_counter() - started) > QUIET_S:
+        log.info("%s: done in %.1f s", stage, seconds)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from roadgraph.pipeline.cluster import Cluster
 from roadgraph.pipeline.context import Context
 from roadgraph.pipeline.fingerprint import fingerprint, own_origin, with_upstream
 from roadgraph.pipeline.graph import plan
-from roadgraph.pipeline.progress import log
+from roadgraph.pipeline.progress import announcing, log
 from roadgraph.pipeline.session import is_submitted
 from roadgraph.pipeline.stage import Stage
 from roadgraph.pipeline.store.files import Origin, StageOutput, Writer
@@ -116,6 +116,7 @@ class _Night:
             run = replace(run, stages=outputs | self._carry(self.published, outputs))
             if (run.stages, run.settings) == (self.published.stages, self.published.settings):
                 self.store.publish(self.published)  # mends the links
+                log.info("Nothing has changed since run %s.", self.published.run_id)
                 self.summary.status, self.summary.run_id = "unchanged", self.published.run_id
                 return self.published
         self.summary.run_id = run.run_id
@@ -137,22 +138,18 @@ class _Night:
     def _reuse(self, stage: Stage, origin: Origin) -> StageOutput | None:
         wanted = fingerprint(origin)
         output = self._find(stage, lambda old: old.fingerprint == wanted and self.store.is_intact(old))
-        if not output:
-            return None
-        log.info("%s: unchanged", stage.name)
-        return replace(output, origin=origin)
+        return replace(output, origin=origin) if output else None
 
     def _run(self, stage: Stage, upstream: Mapping[str, StageOutput], origin: Origin) -> StageOutput:
-        log.info("%s ...", stage.name)
         started = time.perf_counter()
         out = Writer(self.store.root, f"runs/{self.run_id}/{stage.name}")
         context = Context(self.config, self.cluster, upstream, out, self.previous)
-        import_module(stage.module).run(context)
+        with announcing(stage.name):
+            import_module(stage.module).run(context)
         seconds = round(time.perf_counter() - started, 3)
         facts = json.loads(json.dumps(context.facts))  # as a later night will read them
         output = StageOutput(out.root, out.files, facts, fingerprint(origin), seconds, origin)
         self.store.commit_stage(out.folder, output)
-        log.info("%s: done in %.1f s", stage.name, seconds)
         return output
 
     def _carry(self, published: Run, outputs: Mapping[str, StageOutput]) -> dict[str, StageOutput]:

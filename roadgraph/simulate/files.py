@@ -51,7 +51,7 @@ def generate(folder: str | os.PathLike[str], segments: int, trips: int, seed: in
 
 def _check_request(folder: str, segments: int, trips: int, seed: int) -> None:
     if "://" in folder:
-        raise ConfigError(f"{folder}: a simulated city is written to a local folder. Copy it from there.")
+        raise ConfigError("A simulated city is written to a local folder, not a URI. Copy it from there.")
     limits = {"segments": (segments, MIN_SEGMENTS, MAX_SEGMENTS), "trips": (trips, 0, MAX_TRIPS)}
     for flag, (value, least, most) in (limits | {"seed": (seed, 0, 2**31 - 1)}).items():
         if not least <= value <= most:

@@ -2,4 +2,11 @@
 
 from roadgraph.pipeline.stage import Stage
 
-STAGES: tuple[Stage, ...] = ()
+STAGES = (
+    Stage(
+        "audit",
+        "roadgraph.pipeline.audit.audit",
+        wanted=lambda config: config.nightly.audit and config.input.network is not None,
+        needs=lambda config: ("network",),
+    ),
+)
