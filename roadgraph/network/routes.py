@@ -1,12 +1,16 @@
 """Trips as runs of segment numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from roadgraph.arrays import Float32Array, Float64Array, Int32Array, Int64Array
+from roadgraph.arrays import Float32Array, Float64Array, Int32Array, Int64Array, offsets_of
+from roadgraph.network.columns import to_arrow
 from roadgraph.network.model import Graph, find_edges
+
+ROW_FIELDS = ("segment", "distance_m", "enter_time", "travel_time_s")
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,28 @@ class Routes:
 
     def turns_taken(self, turns: Graph) -> Int64Array:
         """Return the turn that leaves each row, as a place in `turns.targets`; -1 at a piece's end or if illegal."""
-        taken = np.full(len(self.segment), -1, np.int64)
-        taken[:-1] = find_edges(turns, self.segment[:-1], self.segment[1:])
-        taken[self.offsets[1:] - 1] = -1
-        return taken
+        return turns_taken(self.offsets, self.segment, turns)
+
+    def take(self, pieces: Int64Array) -> "Routes":
+        offsets, rows = take_runs(self.offsets, pieces)
+        return Routes(self.trip_id.take(to_arrow(pieces)), offsets, *(getattr(self, name)[rows] for name in ROW_FIELDS))
+
+
+def turns_taken(offsets: Int64Array, segment: Int32Array, turns: Graph) -> Int64Array:
+    taken = np.full(len(segment), -1, np.int64)
+    taken[:-1] = find_edges(turns, segment[:-1], segment[1:])
+    taken[offsets[1:] - 1] = -1
+    return taken
+
+
+def join_routes(parts: Sequence[Routes]) -> Routes:
+    offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+    columns = (np.concatenate([getattr(part, name) for part in parts]) for name in ROW_FIELDS)
+    return Routes(pa.concat_arrays([part.trip_id for part in parts]), offsets, *columns)
+
+
+def take_runs(offsets: Int64Array, runs: Int64Array) -> tuple[Int64Array, Int64Array]:
+    """Return the offsets that the chosen `runs` have when laid end to end, and the rows that they came from."""
+    counts = offsets[runs + 1] - offsets[runs]
+    taken = offsets_of(counts)
+    return taken, np.repeat(offsets[runs] - taken[:-1], counts) + np.arange(taken[-1])

@@ -1,0 +1,1 @@
+"""Map matching: GPS fixes to routes, by a hidden Markov model."""

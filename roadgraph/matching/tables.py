@@ -1,0 +1,87 @@
+"""An outcome as the tables `routes`, `trips` and `match_failures`."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from roadgraph.arrays import Float64Array, offsets_of
+from roadgraph.matching.outcome import REASONS, Outcome
+from roadgraph.network.columns import text_array, to_arrow, to_numpy
+from roadgraph.schema import ROUTES, TIME
+
+
+def routes_table(outcome: Outcome, segment_ids: pa.Array) -> pa.Table:
+    """Pieces and positions count from 0 within a trip."""
+    routes = outcome.routes
+    piece = np.repeat(np.arange(len(routes)), np.diff(routes.offsets))
+    first_piece = np.searchsorted(outcome.trip, outcome.trip)
+    columns = [
+        routes.trip_id.take(to_arrow(piece)),
+        to_arrow((np.arange(len(routes)) - first_piece).astype(np.int32)[piece]),
+        to_arrow((np.arange(len(piece)) - routes.offsets[first_piece][piece]).astype(np.int32)),
+        segment_ids.take(to_arrow(routes.segment)),
+        nullable(_thousandths(routes.distance_m)),
+        timestamps(routes.enter_time),
+        nullable(_thousandths(routes.travel_time_s)),
+    ]
+    return pa.table(columns, schema=ROUTES)
+
+
+def trips_table(outcome: Outcome, trip_id: pa.Array, occupied: pa.Array) -> pa.Table:
+    routes, scores = outcome.routes, outcome.scores
+    pieces = np.bincount(outcome.trip, minlength=len(scores))
+    segments = np.diff(routes.offsets[offsets_of(pieces)])
+    trip = np.repeat(np.arange(len(scores)), segments)
+
+    def total(values: NDArray[Any]) -> pa.Array:
+        return nullable(_thousandths(np.bincount(trip, _thousandths(values), len(scores))))
+
+    return pa.table(
+        {
+            "trip_id": trip_id,
+            "depart_time": timestamps(scores["depart"]),
+            "duration_s": nullable(_thousandths(scores["duration_s"])),
+            "pieces": to_arrow(pieces.astype(np.int32)),
+            "segments": to_arrow(segments.astype(np.int32)),
+            "distance_m": total(routes.distance_m),
+            "matched_s": total(routes.travel_time_s),
+            "fixes": nullable(scores["fixes"]).cast(pa.int32()),
+            **{name: nullable(_thousandths(scores[name])) for name in ("max_gap_s", "max_offset_m", "confidence")},
+            "occupied": occupied,
+        }
+    )
+
+
+def failures_table(outcome: Outcome, trip_id: pa.Array) -> pa.Table:
+    failures = outcome.failures
+    return pa.table(
+        {
+            "trip_id": trip_id.take(to_arrow(failures["trip"])),
+            "reason": text_array(REASONS).take(to_arrow(failures["reason"])),
+            "whole_trip": to_arrow(~np.isin(failures["trip"], outcome.trip)),
+            "start_time": timestamps(failures["start"]),
+            "end_time": timestamps(failures["end"]),
+        }
+    )
+
+
+def nullable(values: NDArray[Any]) -> pa.Array:
+    """Wrap numbers, with null for NaN."""
+    known = ~np.isnan(values)
+    return to_arrow(values) if known.all() else pc.if_else(to_arrow(known), to_arrow(values), pa.nulls(len(values)))
+
+
+def timestamps(seconds: Float64Array) -> pa.Array:
+    return nullable(np.rint(seconds * 1e6)).cast(pa.int64(), safe=False).view(TIME)
+
+
+def seconds_of(times: pa.ChunkedArray) -> Float64Array:
+    """Return seconds since the epoch, and NaN for null."""
+    return to_numpy(times.cast(pa.int64()), np.float64, np.nan) / 1e6
+
+
+def _thousandths(values: NDArray[Any]) -> Float64Array:
+    return np.round(values.astype(np.float64), 3)

@@ -1,0 +1,89 @@
+"""How later stages read what the `index`, `routes` and `traffic` stages wrote."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from roadgraph.arrays import BoolArray, Float32Array, Float64Array, Int32Array
+from roadgraph.config import Config
+from roadgraph.locations import open_file
+from roadgraph.matching.tables import seconds_of
+from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+from roadgraph.network.routes import Routes
+from roadgraph.pipeline.store.files import StageOutput
+from roadgraph.spatial.packed import Tree, join_trees, nearest
+from roadgraph.spatial.partitions import partitions_near
+from roadgraph.spatial.plane import Plane
+from roadgraph.traffic.days import Window, window_of
+
+
+class State(NamedTuple):
+    """One slot of the traffic state, in network order. Flow and speed are NaN where unknown."""
+
+    flow_vph: Float32Array
+    speed_kph: Float32Array
+    observations: Int32Array
+    estimated: BoolArray
+
+
+def load_trees(index: StageOutput, x: Float32Array, y: Float32Array, radius_m: float) -> dict[int, Tree]:
+    """Return the trees of the partitions that come within `radius_m` of any of the points, and of no others."""
+    partitions = index.arrays("partitions")
+    labels = partitions["label"][partitions_near(partitions["root"], x, y, radius_m)]
+    return {int(label): Tree(**index.arrays(f"tree-{label}")) for label in labels}
+
+
+def locate(
+    index: StageOutput, lon: Float64Array, lat: Float64Array, radius_m: float
+) -> tuple[Int32Array, Float64Array, Int32Array]:
+    """Return each point's nearest segment, its distance and the partition that owns it; -1, infinity, -1 for none."""
+    x, y = Plane(*index.facts["plane"]).project(np.asarray(lon, np.float64), np.asarray(lat, np.float64))
+    known = np.isfinite(x) & np.isfinite(y)
+    trees = load_trees(index, x[known], y[known], radius_m)
+    segment, distance = np.full(len(x), -1, np.int32), np.full(len(x), np.inf)
+    segment[known], distance[known] = nearest(join_trees(list(trees.values())), x[known], y[known], float(radius_m))
+    owner = np.full(len(x), -1, np.int32)
+    for label, tree in trees.items():
+        owner[np.isin(segment, tree.edges["segment"])] = label
+    return segment, distance, owner
+
+
+def snap(index: StageOutput, lon: Float64Array, lat: Float64Array, radius_m: float) -> tuple[Int32Array, Float64Array]:
+    return locate(index, lon, lat, radius_m)[:2]
+
+
+def load_routes(output: StageOutput, part: int) -> Routes:
+    stored = output.arrays(f"routes-{part}", ["trip", "offsets", "segment"])
+    rows = output.table("routes", ["distance_m", "enter_time", "travel_time_s"], part)
+    trip_id = output.table("trips", ["trip_id"], part)["trip_id"].combine_chunks()
+    return Routes(
+        trip_id.take(to_arrow(stored["trip"])),
+        stored["offsets"],
+        stored["segment"],
+        to_numpy(rows["distance_m"], np.float32, np.nan),
+        seconds_of(rows["enter_time"]),
+        to_numpy(rows["travel_time_s"], np.float32, np.nan),
+    )
+
+
+def load_window(routes: StageOutput, config: Config) -> Window:
+    return window_of(routes.facts["trips_by_day"], config.traffic.window_days, config.timezone)
+
+
+def load_state(output: StageOutput, slot: str) -> State:
+    """Read the row groups that hold one of `output.facts["slots"]`."""
+    count = output.facts["segments"]
+    unknown = np.full(count, np.nan, np.float32)
+    state = State(unknown, unknown.copy(), np.zeros(count, np.int32), np.zeros(count, np.bool_))
+    layout = output.arrays("layout")["layout"]
+    locations = dict(zip(output.parts("traffic_state"), output.locations("traffic_state"), strict=True))
+    for _, part, group, block in layout[layout[:, 0] == output.facts["slots"].index(slot)].tolist():
+        with open_file(locations[part]) as file:
+            rows = pq.ParquetFile(file).read_row_group(group, State._fields)
+        segment = output.arrays(f"segments-{block}")["segment"]
+        state.flow_vph[segment] = to_numpy(rows["flow_vph"], np.float32, np.nan)
+        state.speed_kph[segment] = to_numpy(rows["speed_kph"], np.float32, np.nan)
+        state.observations[segment] = to_numpy(rows["observations"], np.int32)
+        state.estimated[segment] = to_mask(rows["estimated"])
+    return state

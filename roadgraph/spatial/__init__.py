@@ -1,0 +1,1 @@
+"""The spatial index: an R-tree of partitions over a packed R-tree of each partition's segments."""

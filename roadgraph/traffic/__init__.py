@@ -1,0 +1,1 @@
+"""What routes say about the streets: turn counts, flows and speeds."""
