@@ -13,7 +13,7 @@ import pyarrow as pa
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from roadgraph.arrays import BoolArray, Float64Array, Int64Array
+from roadgraph.arrays import BoolArray, Float32Array, Int64Array
 from roadgraph.cases.similarity import spans
 from roadgraph.config.cases import EpisodeSettings
 from roadgraph.network.model import Network
@@ -38,8 +38,8 @@ class Jams(NamedTuple):
 
     slot: Int64Array
     segment: Int64Array
-    speed_kph: Float64Array
-    flow_vph: Float64Array
+    speed_kph: Float32Array
+    flow_vph: Float32Array
 
 
 def parse_slots(names: Sequence[str], timezone: str) -> list[Slot]:

@@ -40,12 +40,15 @@ def run(context: Context) -> None:
 
 
 def _find_jams(context: Context, network: Network, slots: list[Slot]) -> Jams:
-    found = [Jams(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))]
+    found = [Jams(np.empty(0, np.int64), np.empty(0, np.int64), *np.empty((2, 0), np.float32))]
+    # A flow of probe vehicles is only a sample, and cannot be compared with the flow in a case.
+    is_whole = context.config.input.state or context.upstream["traffic"].facts.get("flow_scale")
     for number, slot in enumerate(slots):
         state = load_state(context.upstream["traffic"], slot.name)
         is_slow = state.speed_kph < context.config.cases.episodes.speed_share * network.speed_kph
         slow = np.flatnonzero(is_slow & ~state.estimated)
-        found.append(Jams(np.full(len(slow), number), slow, state.speed_kph[slow], state.flow_vph[slow]))
+        flow_vph = state.flow_vph[slow] if is_whole else np.full(len(slow), np.nan, np.float32)
+        found.append(Jams(np.full(len(slow), number), slow, state.speed_kph[slow], flow_vph))
     return Jams(*map(np.concatenate, zip(*found, strict=True)))
 
 
