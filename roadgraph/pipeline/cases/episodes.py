@@ -42,7 +42,7 @@ def run(context: Context) -> None:
 def _find_jams(context: Context, network: Network, slots: list[Slot]) -> Jams:
     found = [Jams(np.empty(0, np.int64), np.empty(0, np.int64), *np.empty((2, 0), np.float32))]
     # A flow of probe vehicles is only a sample, and cannot be compared with the flow in a case.
-    is_whole = context.config.input.state or context.upstream["traffic"].facts.get("flow_scale")
+    is_whole = context.upstream["traffic"].facts.get("flow_scale")
     for number, slot in enumerate(slots):
         state = load_state(context.upstream["traffic"], slot.name)
         is_slow = state.speed_kph < context.config.cases.episodes.speed_share * network.speed_kph
