@@ -78,6 +78,12 @@ class Results:
             return edge_graph(rows)
         raise RoadgraphError("Only a table with segment_id, or with source and target, can be a graph.")
 
+    def to_graphframe(self, spark: Any = None) -> Any:
+        """Return segments as vertices and legal turns as edges, in the session `spark` or an embedded one."""
+        from roadgraph.pipeline.audit.frames import to_graphframe
+
+        return to_graphframe(self.run.stage("network"), spark)
+
     def export(self, name: str, file: str | PathLike[str], geometry: bool = False) -> int:
         """Write a table as `roadgraph export` does, and return its number of rows."""
         from roadgraph.export.files import export_table

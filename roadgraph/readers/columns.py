@@ -35,6 +35,7 @@ ORDINARY_NAMES = {
     "speed_kph": "speed",
     "flow_vph": "flow volume",
     "length_m": "length",
+    "travel_time_s": "travel_time",
 }
 DATE_PARTS = ("year jahr yr", "month monat", "day tag", "hour stunde hr", "minute", "second")
 _DATES, _CLOCKS = "date datum fecha day tag", "time zeit uhrzeit hora hour stunde hr time_of_day"

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roadgraph.errors import ConfigError
+from roadgraph.errors import ConfigError, InputError
 from roadgraph.network.columns import to_arrow, to_mask, to_numpy
 from roadgraph.readers.columns import Column, Kind, Request
 from roadgraph.readers.layout import Arranged
@@ -22,6 +22,7 @@ from roadgraph.readers.values.cells import (
     Parsed,
     as_text,
     distinct,
+    matches,
     mend_stray_spaces,
     parse_flags,
     parse_ids,
@@ -29,10 +30,10 @@ from roadgraph.readers.values.cells import (
     strings,
     without,
 )
-from roadgraph.readers.values.inference import infer_kind
-from roadgraph.readers.values.numbers import parse_numbers
+from roadgraph.readers.values.inference import infer_kind, shared_unit, without_unit
+from roadgraph.readers.values.numbers import Marks, parse_numbers
 from roadgraph.readers.values.times import Calendar, parse_times
-from roadgraph.readers.values.units import factor
+from roadgraph.readers.values.units import UNITS, factor, split_unit
 from roadgraph.schema import TIME
 
 FAULTS = {
@@ -62,20 +63,20 @@ class Converter:
             cells, column = table[name], declared.get(name)
             if column is None:
                 is_value = batch.wide is not None and name == batch.wide.values
-                kind: Kind = "number"
-                if not is_value:
-                    kind, cells = infer_kind(name, cells, self.request.source.missing)
+                kind: Kind = "number" if is_value else infer_kind(name, cells, self.request.source.missing)
                 column = Column(name, kind, required=False)
             try:
                 values[name], found = self._convert_column(cells, column, batch)
             except AmbiguousError as error:
                 raise type(error)(f"{table['_file'][0].as_py()}, column '{name}': {error}") from None
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+                problem = f"{cells.type} cannot be read as {column.kind}: {error}"
+                raise InputError(f"{table['_file'][0].as_py()}, column '{name}': {problem}") from None
             harmless = "" if name in declared or (batch.wide and name == batch.wide.values) else HARMLESS
             faults += [(not column.required, bad, harmless + reason) for bad, reason in found if bad.any()]
-        if len(table) and {declared[name].kind for name in names if name in declared} >= set(DEGREES):
-            self._require_degrees(
-                batch, [name for name in names if name in declared and declared[name].kind in DEGREES], faults
-            )
+        position = {column.kind: name for name, column in declared.items() if name in values and column.kind in DEGREES}
+        if len(position) == 2 and any(2 * values[name].null_count > len(table) for name in position.values()):
+            _explain_lost_positions(table, position["lon"], position["lat"])
         dropped, rejects = np.zeros(len(table), np.bool_), [batch.rejects]
         for is_kept, bad, reason in sorted(faults, key=lambda fault: fault[0]):
             rejects.append(rejects_of(table, bad & ~dropped, reason + "; the row is kept without it" * is_kept))
@@ -111,11 +112,10 @@ class Converter:
                 return self._parse_times(cells, column.name, batch)
             case "integer" if pa.types.is_signed_integer(cells.type):
                 return Parsed(cells.cast(pa.int64()))
-        marks = (
-            batch.marks._replace(nearby=lambda: None, point_is_usual=True) if column.kind in DEGREES else batch.marks
-        )
-        values, unreadable = parse_numbers(cells, marks)
         unit = batch.units.get(column.name)
+        if (typed := shared_unit(cells)) and (factor(typed, column.name) or split_unit(column.name)[1] not in UNITS):
+            cells, unit = without_unit(cells, typed), typed
+        values, unreadable = _degrees(cells) if column.kind in DEGREES else parse_numbers(cells, batch.marks)
         if unit and (size := factor(unit, column.name)) and size != 1:
             note(f"{column.name} is converted from {unit}")
             values = pc.multiply(values, to_arrow(np.array([size], np.float64))[0])
@@ -147,18 +147,16 @@ class Converter:
                 series = series * 1_000_003 + distinct(table[column.name])[1]
         return series
 
-    def _require_degrees(self, batch: Arranged, names: list[str], faults: list[tuple[bool, np.ndarray, str]]) -> None:
-        """Where most positions are out of range, say why rather than reject them one by one."""
-        reasons = [f"'{name}' {FAULTS[kind]}" for name in names for kind in DEGREES]
-        if any(bad.mean() > 0.5 for _, bad, reason in faults if reason in reasons):
-            by_kind = {column.kind: column.name for column in self.request.columns if column.name in names}
-            lon, lat = (
-                parse_numbers(batch.cells[by_kind[kind]], batch.marks._replace(point_is_usual=True)).values
-                for kind in ("lon", "lat")
-            )
-            require_degrees(
-                batch.cells["_file"][0].as_py(), to_numpy(lon, np.float64, np.nan), to_numpy(lat, np.float64, np.nan)
-            )
+
+def _degrees(cells: Cells) -> Parsed:
+    """Degrees are too small for a thousands mark, so any mark is the decimal one."""
+    return parse_numbers(cells, Marks(nearby=lambda: "," if matches(as_text(cells), r"^[^.]*,").any() else "."))
+
+
+def _explain_lost_positions(table: pa.Table, lon: str, lat: str) -> None:
+    """Where most positions are out of range, say why rather than reject them one by one."""
+    numbers = [to_numpy(_degrees(table[name]).values, np.float64, np.nan) for name in (lon, lat)]
+    require_degrees(table["_file"][0].as_py(), numbers[0], numbers[1])
 
 
 def _holds_code(cells: Cells, codes: list[str]) -> np.ndarray:

@@ -18,6 +18,7 @@ from roadgraph.config import Config, load_config
 from roadgraph.config.sources import Source
 from roadgraph.errors import InputError, StoreError
 from roadgraph.locations import resolve
+from roadgraph.readers.formats.sheets import require_distinct_names
 
 
 @contextmanager
@@ -128,8 +129,7 @@ def _from_pandas(frame: Any) -> pa.Table:
         frame = frame.rename_axis("time")
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     frame = frame.reset_index(level=levels) if levels else frame
-    if not frame.columns.is_unique:
-        raise InputError(f"Two columns of the frame are named '{frame.columns[frame.columns.duplicated()][0]}'.")
+    require_distinct_names("The frame", [str(label) for label in frame.columns])
     columns, geo = {}, {}
     for label, series in frame.items():
         if series.dtype.name == "geometry":

@@ -15,22 +15,35 @@ from roadgraph.readers.naming import STEP, join_columns, match_columns, unused_c
 from roadgraph.readers.notes import note
 from roadgraph.readers.values.cells import Cells, as_text, first_texts, is_blank, is_numeric, is_text, strings
 from roadgraph.readers.values.numbers import readings
+from roadgraph.readers.values.times import looks_like_time
 from roadgraph.readers.values.units import split_unit
 
+TOTALS = ("total", "totals", "sum", "summe", "gesamt")  # neither a station nor an hour
+HOUR = re.compile(r"([01]?\d|2[0-4])(:\d\d){0,2}( ?- ?\d\d?:\d\d)?")
 MEASURE = re.compile(r"(traffic|avg|mean|total)?(flow|volume|counts?|speed|occupancy|value|vehicles|cars|trucks)")
 
 
 def make_long(sheet: Sheet, request: Request) -> tuple[Sheet, Wide | None]:
-    """Melt a table that its config calls wide, or that has no column of ids, each time once, and mostly numbers.
+    """Melt a table that its config calls wide, or whose headers are times or ids.
 
-    Where such a table's columns are measures, it is one station, which the file's name names.
+    Headers are ids where there is no column of ids, each time occurs once and most columns hold numbers. But if they
+    name measures, the table is one station, which its file names.
     """
     if wide := request.source.wide:
         return _melt(sheet, request, wide), wide
     wide = request.default_wide
-    if wide is None or wide.names in (found := match_columns(sheet, request)) or "time" not in found:
+    if wide is None:
         return sheet, None
-    others, times = unused_columns(sheet, request, found), join_columns(sheet, found["time"])
+    found = match_columns(sheet, request)
+    others = unused_columns(sheet, request, found)
+    if wide.names in found:
+        if "time" in request.mapped or not (across := _times_across(others, has_dates="time" in found)):
+            return sheet, None
+        wide = Wide(names=across, values=wide.values)
+        return _melt(sheet, request, wide), wide
+    if "time" not in found:
+        return sheet, None
+    times = join_columns(sheet, found["time"])
     numeric = sum(_holds_numbers(sheet.cells[name]) for name in others)
     if len(times.unique()) < 0.95 * len(times) - 1 or any(re.search(r"(?i)(^|[_ ])id$", name) for name in others[:3]):
         return sheet, None
@@ -41,6 +54,15 @@ def make_long(sheet: Sheet, request: Request) -> tuple[Sheet, Wide | None]:
     note(f"each file is one station, and '{wide.names}' is its name")
     cells = sheet.cells.append_column(wide.names, join_columns(sheet, [FILE_NAME]))
     return replace(sheet, names=[*sheet.names, wide.names], cells=cells), None
+
+
+def _times_across(names: list[str], has_dates: bool) -> str | None:
+    """Return the column that the headers become, if most are the hours of each row's date, or are times."""
+    if has_dates:
+        count = sum(bool(HOUR.fullmatch(name)) for name in names)
+    else:
+        count = sum(bool(re.fullmatch(r"\d{4}-\d\d", name)) or looks_like_time(name) for name in names)
+    return ("hour" if has_dates else "time") if count >= 2 and 2 * count > len(names) else None
 
 
 def _holds_numbers(cells: Cells) -> bool:
@@ -56,7 +78,11 @@ def _melt(sheet: Sheet, request: Request, wide: Wide) -> Sheet:
     stand_ins = dict.fromkeys(made, pa.nulls(len(sheet.rows), pa.string()))
     long = replace(sheet, names=list(dict.fromkeys([*sheet.names, *made])), cells=pa.table(stored | stand_ins))
     unused = unused_columns(long, request, match_columns(long, request))
-    melted = {name: stored.pop(name) for name in unused if name not in made and _holds_numbers(stored[name])}
+    melted = {
+        name: stored.pop(name)
+        for name in unused
+        if name not in made and plain(name) not in TOTALS and _holds_numbers(stored[name])
+    }
     if not melted:
         raise InputError(f"{sheet.location}: no column of numbers is left for `wide`. {describe_names(sheet.names)}")
     note(f"the table is wide: {len(melted):,} headers become '{wide.names}', and their cells '{wide.values}'")

@@ -6,7 +6,7 @@ import lzma
 import subprocess
 import sys
 import zipfile
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import openpyxl
 import pyarrow as pa
@@ -58,6 +58,7 @@ SAVED = {
     "thousands spaces": GERMAN.replace("1037", "1\u00a0037"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
     "cp1252": GERMAN.encode("cp1252"),
     "decomposed accents": CLEAN.replace("ü", "u\u0308"),
     "windows line ends": CLEAN.replace("\n", "\r\n"),
@@ -156,6 +157,23 @@ def test_units_are_converted(read, header, settings):
     assert table["speed_kph"].to_pylist() == [pytest.approx(16.09344)]
 
 
+def test_a_unit_beside_every_number_is_converted(read):
+    assert read("segment_id,speed\na,10 m/s\nb,5 m/s\n", STATE).table["speed_kph"].to_pylist() == [36, 18]
+    with pytest.raises(InputError, match="not a number"):
+        read("segment_id,speed\na,10 m/s\nb,5 mph\n", STATE)
+
+
+@pytest.mark.parametrize("cell", ["13,401", "13.401"])
+def test_degrees_have_no_thousands_mark(read, cell):
+    assert read(f"name;lon\na;{cell}\n", [Column("lon", "lon")]).table["lon"].to_pylist() == [13.401]
+
+
+def test_a_stored_duration_counts_in_seconds(tmp_path):
+    pq.write_table(pa.table({"travel_time": [timedelta(minutes=1.5), None]}), tmp_path / "a.parquet")
+    columns = [Column("travel_time_s", "number", required=False)]
+    assert read_table(Source(path=str(tmp_path)), columns, "UTC").table["travel_time_s"].to_pylist() == [90, None]
+
+
 def test_a_wrong_unit_lists_the_right_ones(read):
     with pytest.raises(ConfigError, match="mph"):
         read("segment_id,speed\na,10\n", STATE, units={"speed_kph": "feet"})
@@ -188,6 +206,13 @@ def test_a_wide_table_is_recognised(read):
     assert table.drop_columns("time").to_pydict() == {"station_id": ["007", "b", "b"], "value": [1, 2, 4]}
 
 
+def test_a_config_says_what_the_headers_of_a_wide_table_are(tmp_path):
+    (tmp_path / "a.csv").write_text("segment_id,morning,evening\na,30,40\n")
+    source = Source(path=str(tmp_path / "a.csv"), wide={"names": "slot", "values": "speed_kph"})
+    table = read_table(source, [*STATE, Column("slot", "text")], "UTC").table
+    assert table.to_pydict() == {"segment_id": ["a", "a"], "speed_kph": [30, 40], "slot": ["morning", "evening"]}
+
+
 def test_a_wide_table_may_have_a_column_of_remarks(read):
     table = read("time,a,b,c,remark\n2024-01-01,1,2,3,holiday\n", wide=("station_id", "value")).table
     assert table["station_id"].to_pylist() == ["a", "b", "c"]
@@ -210,11 +235,17 @@ def test_a_long_table_with_an_unknown_id_column_is_not_taken_for_wide(read):
         read("znr,time,flow\n" + rows, wide=("station_id", "value"))
 
 
-def test_hours_across_become_times(tmp_path):
-    (tmp_path / "a.csv").write_text("station,date,0,13\na,2024-01-05,1,2\n")
-    source = Source(path=str(tmp_path / "a.csv"), wide={"names": "hour", "values": "flow"})
-    table = read_table(source, COUNTS, "UTC", "infer").table
-    assert table.to_pydict() == {
+@pytest.mark.parametrize(
+    "content",
+    [
+        "station,date,0,13\na,2024-01-05,1,2\n",
+        "station,date,00:00-01:00,13:00-14:00,Total\na,2024-01-05,1,2,3\n",
+        "station,2024-01-05 00:00,2024-01-05 13:00\na,1,2\n",
+    ],
+)
+def test_times_across_become_rows(read, content):
+    table = read(content, wide=("station_id", "flow"), timezone="UTC").table
+    assert table.select(["station_id", "time", "flow"]).to_pydict() == {
         "station_id": ["a", "a"],
         "time": [datetime(2024, 1, 5, hour, tzinfo=UTC) for hour in (0, 13)],
         "flow": [1, 2],

@@ -17,7 +17,8 @@ from roadgraph.readers.limits import MAX_ROW_BYTES
 from roadgraph.readers.notes import note
 
 # Unicode and the Windows code pages. Among all that chardet knows, a few umlauts can pass for Big5 or MacTurkish.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "cp932", "cp949", *(f"cp{page}" for page in range(1250, 1258))]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp932", "cp949"]
+ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
 SAMPLE_BYTES = 1 << 13
 
 
@@ -55,7 +56,7 @@ def _as_utf8(location: str, blocks: Iterable[bytes], encoding: str | None) -> It
     """ASCII says nothing about an encoding, so chardet is shown the first block that holds anything else."""
     decoder = None
     for block in blocks:
-        if decoder is None and (encoding or not block.isascii()):
+        if decoder is None and (encoding or not block.isascii() or b"\0" in block[:2]):
             import chardet
 
             encoding = encoding or chardet.detect(block, max_bytes=len(block), include_encodings=ENCODINGS)["encoding"]

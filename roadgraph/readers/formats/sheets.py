@@ -1,6 +1,7 @@
 """A sheet is a batch of one file's rows. Here its header is told from the titles, units and totals around it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from roadgraph.errors import InputError
-from roadgraph.network.columns import to_arrow, to_mask
+from roadgraph.network.columns import to_arrow, to_mask, to_numpy
 from roadgraph.readers.columns import Request
 from roadgraph.readers.limits import MAX_COLUMNS
 from roadgraph.readers.notes import note
@@ -47,14 +48,23 @@ class Header:
 
 
 def typed_sheet(location: str, table: pa.Table, first_row: int = 1, names: list[str] | None = None) -> Sheet:
-    """Wrap a table whose columns have types of their own, with one type for all kinds of string."""
+    """Wrap a table whose columns have types of their own, with one type for all strings, and durations in seconds."""
+    require_distinct_names(location, table.column_names)
     columns = []
     for cells in table.columns:
+        if pa.types.is_duration(cells.type):
+            micros = to_numpy(cells.cast(pa.duration("us"), safe=False).cast(pa.int64()), np.float64, np.nan)
+            cells = to_arrow(micros / 1e6)
         kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
         is_string = pa.types.is_large_string(kind) or pa.types.is_string_view(kind) or pa.types.is_null(kind)
         columns.append(cells.cast(kind).cast(pa.string() if is_string else kind))
     cells = pa.Table.from_arrays(columns, table.column_names, metadata=table.schema.metadata) if columns else table
     return Sheet(location, names or table.column_names, cells, np.arange(first_row, first_row + len(table)))
+
+
+def require_distinct_names(location: str, names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        raise InputError(f"{location}: two columns are named '{Counter(names).most_common(1)[0][0]}'. Rename one.")
 
 
 def find_header(location: str, head: list[list[str]], request: Request) -> Header:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roadgraph.readers.columns import Kind
-from roadgraph.readers.values.cells import Cells, as_text, first_texts, is_blank, is_numeric, rewrite
+from roadgraph.readers.values.cells import Cells, as_text, first_texts, is_blank, is_numeric, is_text, rewrite
 from roadgraph.readers.values.numbers import readings
 from roadgraph.readers.values.times import looks_like_time
 from roadgraph.readers.values.units import OTHER_UNITS, UNITS
@@ -19,33 +19,30 @@ DATED_NAME = re.compile(r"(?i)(.*[_ ])?(date|datum|timestamp)|day|time")
 CODE = re.compile(r"\s*(0\d+|\d{16,})\s*")  # a number would lose the zeros or the digits
 
 
-def infer_kind(name: str, cells: Cells, missing: Sequence[str]) -> tuple[Kind, Cells]:
-    """Return the kind, and the cells without a unit that is typed beside every number."""
+def infer_kind(name: str, cells: Cells, missing: Sequence[str]) -> Kind:
     if DATED_NAME.fullmatch(name) and _count_from_an_epoch(first_texts(cells)):
-        return "time", cells
+        return "time"
     if is_numeric(cells):
-        return "number", cells
+        return "number"
     if pa.types.is_boolean(cells.type):
-        return "flag", cells
+        return "flag"
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-        return "time", cells
+        return "time"
     if (
         pa.types.is_binary(cells.type)
         or pa.types.is_large_binary(cells.type)
         or isinstance(cells.type, pa.BaseExtensionType)
     ):
-        return "raw", cells
+        return "raw"
     texts = _sample(as_text(cells), missing)
     if not texts:
-        return "text", cells
+        return "text"
     if all(text.strip().casefold() in ("true", "false") for text in texts):
-        return "flag", cells
-    if _are_numbers(texts):
-        return "number", cells
-    if _share_a_unit(texts):
-        return "number", rewrite(cells, lambda text: found[2] if (found := WITH_UNIT.fullmatch(text)) else text)
+        return "flag"
+    if _are_numbers(texts) or shared_unit(cells):
+        return "number"
     dated = sum(count for text, count in texts.items() if len(text) < 50 and looks_like_time(text))
-    return ("time" if dated > 0.8 * texts.total() else "text"), cells
+    return "time" if dated > 0.8 * texts.total() else "text"
 
 
 def _count_from_an_epoch(texts: list[str]) -> bool:
@@ -72,7 +69,18 @@ def _are_numbers(texts: Counter[str]) -> bool:
     return only_words or texts.total() - numbers <= max(numbers >= 3, 0.02 * numbers)
 
 
-def _share_a_unit(texts: Counter[str]) -> bool:
-    found = [WITH_UNIT.fullmatch(text) for text in texts]
+def shared_unit(cells: Cells) -> str | None:
+    """Return the unit that is typed beside every number, as in `300 m` or `$12`."""
+    if not is_text(cells) or all(map(readings, first_texts(cells, 1))):
+        return None
+    found = [WITH_UNIT.fullmatch(text) for text in _sample(cells, ())]
     units = {(parts[1] + (parts[3] or "")).casefold() if parts and readings(parts[2]) else "" for parts in found}
-    return len(units) == 1 and units <= {*UNITS, *OTHER_UNITS}
+    return units.pop() if len(units) == 1 and units <= {*UNITS, *OTHER_UNITS} else None
+
+
+def without_unit(cells: Cells, unit: str) -> Cells:
+    def bare(text: str) -> str:
+        parts = WITH_UNIT.fullmatch(text)
+        return parts[2] if parts and (parts[1] + (parts[3] or "")).casefold() == unit else text
+
+    return rewrite(cells, bare)
