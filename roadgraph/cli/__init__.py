@@ -1,5 +1,7 @@
 """The command line. Commands import their work late, so that `--help` answers at once."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -7,14 +9,18 @@ from roadgraph.errors import RoadgraphError
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # A short command is mostly imports. Collecting garbage during them and at the exit would take a quarter of it.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from roadgraph.cli.app import app
 
-    log = logging.getLogger("roadgraph")
-    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log, handler = logging.getLogger("roadgraph"), logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
     log.setLevel(logging.INFO)
-    log.propagate = False
     try:
         app(arguments, prog_name="roadgraph")
     except RoadgraphError as error:
         print("error:", " ".join(str(error).splitlines()), file=sys.stderr)
         sys.exit(error.exit_code)
+    finally:
+        log.removeHandler(handler)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -86,9 +84,6 @@ def evaluate(
 def _open(directory: str) -> CaseDesk:
     import roadgraph
 
-    # A query is mostly imports, and collecting garbage during them and at the exit takes a quarter of its time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     return roadgraph.open(directory).cases()
 
 

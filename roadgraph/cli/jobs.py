@@ -36,5 +36,5 @@ def run_job(config: Config, stages: Sequence[str] | None) -> Run:
         if "summary" in output.facts:
             print(f"{name}: {output.facts['summary']}")
     tables = sorted({table for output in run.stages.values() for table in output.table_names()})
-    print(f"Tables in {run.root}: {', '.join(tables)}")
+    print(f"Tables in {run.tables_location}: {', '.join(tables)}")
     return run

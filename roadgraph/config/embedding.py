@@ -25,7 +25,7 @@ class WalkSettings(Section):
     """Walks from each segment."""
     length: int = Field(default=30, ge=2, le=1000)
     """Segments in a walk."""
-    eta: float = Field(default=0.2, ge=0, le=1)
+    eta: float = Field(default=0.45, ge=0, le=1)
     """Multiview: the weight of topology against mobility."""
     p: float | None = Field(default=None, gt=0)
     """Multiview: damps outward steps in the topology view (default 4). node2vec, tralink: damps the step back (1)."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from roadgraph import uris
 from roadgraph.config.root import Config
 from roadgraph.errors import ConfigError
 
@@ -75,7 +76,7 @@ def _merge(values: dict[str, Any], update: Mapping[str, Any], base: Path, trail:
 
 
 def _absolute(path: str, base: Path) -> str:
-    return path if "://" in path else os.path.abspath(base / os.path.expanduser(path))
+    return uris.plain(path) if "://" in path else os.path.abspath(base / os.path.expanduser(path))
 
 
 def _describe(error: ValidationError) -> str:

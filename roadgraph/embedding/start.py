@@ -9,7 +9,7 @@ from roadgraph.network.model import Graph
 from roadgraph.partition.patches import Patch
 from roadgraph.walks.models import FIRST
 
-SMOOTHING_ROUNDS = 8
+SMOOTHING_ROUNDS = 5
 
 
 def starting_vectors(patch: Patch, weights: Float32Array, dimensions: int, seed: int) -> Float32Array:

@@ -1,4 +1,4 @@
-"""Training one patch alone, and joining the patches' vectors."""
+"""Training one patch alone."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,12 @@ from roadgraph.embedding.start import starting_vectors
 from roadgraph.partition.patches import Patch
 from roadgraph.walks.corpus import Training, count_visits
 
-P = dict(rate=0.025, norm=3.0, shift=6.0, ctx=0.0, power=0.75)
+RATE = 0.025
+STEADY_PAIRS = 25  # window x negatives. Beyond it the rate shrinks, since a token's step sums over all of them.
+# Most pairs are strangers and must score far below zero. Without a fixed shift each partition would learn a common
+# direction of its own for that, and the borders would show.
+SHIFT = 6.0
+START_NORM = 3.0  # close to where training ends, so that it refines the start and does not drown it
 
 
 class Trained(NamedTuple):
@@ -23,9 +28,10 @@ class Trained(NamedTuple):
 def train_patch(
     patch: Patch, weights: Float32Array, training: Training, settings: EmbeddingSettings, seed: int
 ) -> Trained:
-    blocks = blocks_for(settings.dimensions)
+    """Return the mean of each member's word and context vectors after one pass, and how often it was visited."""
+    blocks, window, negatives = blocks_for(settings.dimensions), settings.window, settings.negatives
     words = starting_vectors(patch, weights, settings.dimensions, seed)
-    words *= P["norm"]
+    words *= START_NORM
     contexts = aligned_table(len(patch), blocks)
     contexts[:] = words
     sampled, visits = np.zeros((2, len(patch)), np.int64)
@@ -33,21 +39,19 @@ def train_patch(
         count_visits(corpus, sampled)
     random = np.random.default_rng([seed, int(patch.key[0])])
     noise = _noise_pool(sampled, random)
+    first_rate = RATE * min(1, STEADY_PAIRS / (window * negatives))
     done, total = 0, max(1, sampled.sum() * training.scale)
     for corpus in training.batches:
         count_visits(corpus, visits)
-        rate = P["rate"] * max(0.01, 1 - done / total)
-        stream = random.integers(2**64, dtype=np.uint64)
-        train_batch(
-            words, contexts, blocks, corpus, noise, settings.window, settings.negatives, P["shift"], rate, stream
-        )
+        rate, stream = first_rate * max(0.01, 1 - done / total), random.integers(2**64, dtype=np.uint64)
+        train_batch(words, contexts, blocks, corpus, noise, window, negatives, SHIFT, rate, stream)
         done += (corpus.ends - corpus.starts).sum()
-    words += P["ctx"] * contexts
-    return Trained(words[:, : settings.dimensions], visits)
+    return Trained((words + contexts)[:, : settings.dimensions] / 2, visits)
 
 
 def _noise_pool(visits: Int64Array, random: np.random.Generator) -> Int32Array:
-    shares = np.cumsum((visits + 1e-9) ** P["power"])
+    """Return shuffled segments, each as frequent as word2vec draws it: by its visits to the power 3/4."""
+    shares = np.cumsum((visits + 1e-9) ** 0.75)
     size = max(4 * len(visits), 4096)
     copies = np.diff(np.rint(shares * (size / shares[-1])), prepend=0).astype(np.int64)
     return random.permutation(np.repeat(np.arange(len(visits), dtype=np.int32), copies))

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from roadgraph.arrays import Float64Array, Int32Array, Int64Array, kernel
+from roadgraph.arrays import Float64Array, Int32Array, Int64Array, kernel, offsets_of
 from roadgraph.partition.junctions import Junctions
 
 
@@ -13,6 +13,12 @@ def tiles(segments: int, cap: int) -> list[slice]:
     """Return equal runs of at most `cap` segments. The network's order makes each a compact area."""
     bounds = np.linspace(0, segments, -(-segments // cap) + 1).round().astype(int).tolist()
     return list(map(slice, bounds, bounds[1:]))
+
+
+def number_communities(by_tile: list[Int32Array]) -> Int32Array:
+    """Join the tiles' communities, each numbered from 0, into one numbering."""
+    firsts = offsets_of(np.array([labels.max() + 1 for labels in by_tile])).tolist()
+    return np.concatenate([labels + first for labels, first in zip(by_tile, firsts, strict=False)])
 
 
 def merge_communities(junctions: Junctions, community: Int32Array, cap: int) -> tuple[Int32Array, float]:

@@ -29,6 +29,6 @@ STAGES = (
         "roadgraph.pipeline.embedding.embed",
         wanted=lambda config: config.input.network is not None,
         needs=_embed_needs,
-        settings=("seed", "partition", "walks", "embedding"),
+        settings=("seed", "partition", "walks", "embedding", "critical.alpha", "critical.beta"),
     ),
 )

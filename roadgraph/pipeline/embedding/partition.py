@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from roadgraph.arrays import Int32Array, offsets_of
+from roadgraph.arrays import Int32Array
 from roadgraph.network.columns import to_arrow
 from roadgraph.partition.junctions import index_junctions
-from roadgraph.partition.merge import merge_communities, tiles
+from roadgraph.partition.merge import merge_communities, number_communities, tiles
 from roadgraph.pipeline.context import Context
 from roadgraph.pipeline.network.stored import load_segment_ids
 from roadgraph.pipeline.store.files import StageOutput, Writer
@@ -19,9 +19,7 @@ def run(context: Context) -> None:
     if len(partition) > cap:
         groups = context.groups(tiles(len(partition), cap))
         found = context.map(lambda out, group: _find_communities(out, network, group), groups, "communities")
-        communities = [labels for group in found for labels in group]
-        firsts = offsets_of(np.array([labels.max() + 1 for labels in communities])).tolist()
-        community = np.concatenate([labels + first for labels, first in zip(communities, firsts, strict=False)])
+        community = number_communities([labels for group in found for labels in group])
         partition, modularity = merge_communities(index_junctions(from_node, to_node), community, cap)
     context.out.arrays("labels", {"partition": partition})
     table = pa.Table.from_arrays([load_segment_ids(network), to_arrow(partition)], ["segment_id", "partition"])
