@@ -1,14 +1,14 @@
 """Arrow columns to and from NumPy. pyarrow's own conversions import pandas, which costs more than a city's build."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 
 def chunks_of(column: Column) -> list[pa.Array]:

@@ -19,10 +19,14 @@ def read_network(source: NetworkSource) -> Streets:
     if files.format == "osm":
         from roadgraph.readers.network.osm import read_osm
 
-        return finish(read_osm(source, files.links))
-    from roadgraph.readers.network.edges import read_edges
+        draft = read_osm(source, files.links)
+    else:
+        from roadgraph.readers.network.edges import read_edges
 
-    return finish(read_edges(source, files))
+        draft = read_edges(source, files)
+    if files.passed_over:
+        draft.notes.append(f"not read as streets: {', '.join(files.passed_over[:5])}")
+    return finish(draft)
 
 
 def describe_network(streets: Streets) -> list[str]:

@@ -37,13 +37,13 @@ ZONE_SPEEDS_KPH = {"walk": 7, "living_street": 10, "urban": 50, "bicycle_road": 
 KPH_PER_MPH, KPH_PER_KNOT = 1.609344, 1.852
 METRES_PER_UNIT = {"metres": 1.0, "kilometres": 1000.0, "feet": 0.3048, "miles": 1609.344}
 LONGEST_MEDIAN_M = 200_000
-NUMBER = re.compile(r"-?\d+(?:[.,]\d{1,2}(?!\d)|\.\d+)?")
+NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d{1,2})?")
 
 
 def parse_speed(text: str, kph_per_unit: float = 1) -> float:
     """Return km/h for a `maxspeed` value: the mean of a list, or NaN where it states no speed."""
     speeds = []
-    for part in re.split(r"[;|]|,\s|,(?=[^\d]|\d\d)", text.lower()):
+    for part in re.split(r"[;|]|,(?!\d)", text.lower()):
         if number := NUMBER.search(part):
             in_mph = "mph" in part or "gb:" in part or "uk:" in part
             unit = KPH_PER_MPH if in_mph else KPH_PER_KNOT if "kn" in part else 1 if "k" in part else kph_per_unit

@@ -15,7 +15,7 @@ NO_ACCESS = {
     *("no", "private", "permit", "military", "emergency", "official"),
     *("agricultural", "forestry", "psv", "bus", "taxi"),
 }
-NO_STREETS = {"parking_aisle", "parking", "driveway", "drive-through", "emergency_access", "private"}
+NO_STREETS = {"parking_aisle", "parking", "emergency_access", "private"}
 FIXED_BARRIERS = {"bollard", "block", "jersey_barrier", "bus_trap", "sump_buster", "planter", "debris"}
 
 

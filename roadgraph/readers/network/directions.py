@@ -15,7 +15,7 @@ UNKNOWN, CLOSED, FORWARD, BACKWARD, BOTH = -1, 0, 1, 2, 3
 CODES: dict[Direction, int] = {"closed": CLOSED, "forward": FORWARD, "backward": BACKWARD, "both": BOTH}
 ONEWAY_VALUES = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "ft", "forward", "wahr", "ja", "vrai", "oui"), FORWARD),
-    **dict.fromkeys(("-1", "tf", "reverse", "reversed", "backward"), BACKWARD),
+    **dict.fromkeys(("-1", "\u22121", "(1)", "1-", "tf", "reverse", "reversed", "backward"), BACKWARD),
     **dict.fromkeys(("", "no", "n", "false", "f", "0", "b", "both", "falsch", "nein", "faux", "non"), BOTH),
     **dict.fromkeys(("reversible", "alternating"), BOTH),
 }

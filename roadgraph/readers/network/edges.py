@@ -14,7 +14,7 @@ from roadgraph.readers.network.coordinates import conversion, convert_lines, req
 from roadgraph.readers.network.directions import settle_directions
 from roadgraph.readers.network.draft import Draft
 from roadgraph.readers.network.files import NetworkFiles
-from roadgraph.readers.network.naming import settle_link_ids
+from roadgraph.readers.network.naming import settle_link_ids, without_points
 from roadgraph.readers.network.rows import read_rows
 from roadgraph.readers.network.shapes import settle_lines
 from roadgraph.readers.tables import Column, Kind, column_names
@@ -106,6 +106,10 @@ def _require_nodes(draft: Draft) -> None:
     for name in ("from_node", "to_node"):
         if name in draft and draft[name].null_count:
             draft.reject(to_mask(draft[name].is_null()), f"'{name}' is empty")
+    if "from_node" in draft:
+        start, end = draft["from_node"], draft["to_node"]
+        if (without_points(start) is start) != (without_points(end) is end):
+            draft["from_node"], draft["to_node"] = without_points(start), without_points(end)
 
 
 def _draw(draft: Draft, files: NetworkFiles, crs: str | None) -> None:

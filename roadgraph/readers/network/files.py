@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from pyarrow import fs
+
 from roadgraph.config.network import NetworkSource
 from roadgraph.errors import InputError
 from roadgraph.locations import InputFile, list_files, resolve
@@ -23,15 +25,19 @@ class NetworkFiles(NamedTuple):
     links: list[str]
     others: dict[str, str]
     """The tables that go with the links, by their role in GMNS_TABLES."""
+    passed_over: list[str]
+    """The names of the folder's other data files."""
 
 
 def find_files(source: NetworkSource) -> NetworkFiles:
     """Pick the links among a folder's files by their names, and look beside them for their nodes."""
-    links = [file.location for file in list_files(source.path)]
+    links = tables = [file.location for file in list_files(source.path)]
     if len(links) > 1:
         from roadgraph.readers.parts import is_table
 
-        links = [file for file in links if suffix_of(file) in (".shp", ".osm", ".pbf", ".graphml") or is_table(file)]
+        links = tables = [
+            file for file in links if suffix_of(file) in (".shp", ".osm", ".pbf", ".graphml") or is_table(file)
+        ]
         links = (
             [file for file in links if stem_of(file).lower() == "link"]
             or [file for file in links if LINKS_NAME.search(stem_of(file)) or stem_of(file).lower() == "network"]
@@ -42,7 +48,9 @@ def find_files(source: NetworkSource) -> NetworkFiles:
         found = ", ".join(sorted({suffix_of(file) for file in links}))
         problem = f"holds files of several kinds ({found})" if found else "holds no file of streets"
         raise InputError(f"{source.path}: {problem}. Name the network's own file.")
-    return NetworkFiles(formats.pop(), links, _tables_beside(links[0]))
+    others = _tables_beside(links[0])
+    unused = set(tables) - {*links, *others.values(), source.nodes_path}
+    return NetworkFiles(formats.pop(), links, others, sorted(map(os.path.basename, unused)))
 
 
 def format_of(location: str) -> Format:
@@ -60,26 +68,24 @@ def format_of(location: str) -> Format:
 def layers_in_zip(location: str) -> list[str]:
     with open_zip(location) as archive:
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
-    return [name for name in sorted(names) if suffix_of(name) in LAYER_SUFFIXES]
+    return [name for name in sorted(names) if suffix_of(name) in LAYER_SUFFIXES and suffix_of(name) != ".json"]
 
 
 def _tables_beside(links: str) -> dict[str, str]:
-    folder, _, name = links.rpartition("/")
-    if not LINKS_NAME.search(name):
+    stem = stem_of(links).lower()
+    if not LINKS_NAME.search(stem):
         return {}
-    names = {"node": LINKS_NAME.sub("node", name)}
-    if stem_of(name).lower() == "link":
-        names = {role: role + name[len("link") :] for role in GMNS_TABLES}
-    found = {
-        role: [f"{folder}/{spelling}" for spelling in (name, name.capitalize()) if _exists(f"{folder}/{spelling}")]
-        for role, name in names.items()
-    }
-    return {role: locations[0] for role, locations in found.items() if locations}
+    roles = {role: role for role in GMNS_TABLES} if stem == "link" else {LINKS_NAME.sub("node", stem): "node"}
+    fitting = [file for file in _siblings(links) if suffix_of(file) in (suffix_of(links), ".csv")]
+    fitting.sort(key=lambda file: suffix_of(file) == suffix_of(links))  # the last of a role stands
+    return {roles[stem_of(file).lower()]: file for file in fitting if stem_of(file).lower() in roles}
 
 
-def _exists(location: str) -> bool:
+def _siblings(location: str) -> list[str]:
     filesystem, path = resolve(location)
-    return bool(filesystem.get_file_info(path).is_file)
+    entries = filesystem.get_file_info(fs.FileSelector(os.path.dirname(path)))
+    folder = location.removesuffix(os.path.basename(path))
+    return sorted(folder + entry.base_name for entry in entries if entry.is_file)
 
 
 def companion_files(source: NetworkSource) -> list[InputFile]:
@@ -87,9 +93,12 @@ def companion_files(source: NetworkSource) -> list[InputFile]:
     with suppress(InputError):  # reading will name the cause
         files = find_files(source)
         named = [*files.links, *files.others.values(), *filter(None, [source.nodes_path])]
-        endings = [ending for suffix in SIDE_SUFFIXES for ending in (suffix, suffix.upper())]
+        layers = {os.path.splitext(file)[0] for file in named if suffix_of(file) in LAYER_SUFFIXES}
         sides = [
-            os.path.splitext(file)[0] + end for file in named if suffix_of(file) in LAYER_SUFFIXES for end in endings
+            file
+            for layer in sorted(layers)
+            for file in _siblings(layer)
+            if suffix_of(file) in SIDE_SUFFIXES and os.path.splitext(file)[0] == layer
         ]
-        return [list_files(file)[0] for file in (*files.others.values(), *filter(_exists, sides))]
+        return [list_files(file)[0] for file in (*files.others.values(), *sides)]
     return []

@@ -11,6 +11,7 @@ from roadgraph.config.sources import Source
 from roadgraph.errors import InputError
 from roadgraph.network.columns import map_to_numbers, to_arrow
 from roadgraph.readers.network.draft import Draft
+from roadgraph.readers.network.naming import without_points
 from roadgraph.readers.network.rows import side_source
 from roadgraph.readers.tables import Column, read_table
 from roadgraph.readers.values.units import factor
@@ -45,7 +46,8 @@ def read_settings(source: Source, location: str) -> Settings:
 
 def add_shared_geometry(draft: Draft, location: str) -> None:
     shapes, rejects = _read(draft.source, location, Column("geometry_id", "id"), Column("geometry", "raw"))
-    shared = shapes["geometry"].take(pc.index_in(draft["geometry_id"], shapes["geometry_id"].combine_chunks()))
+    wanted, known = without_points(draft["geometry_id"]), without_points(shapes["geometry_id"])
+    shared = shapes["geometry"].take(pc.index_in(wanted, known.combine_chunks()))
     draft["geometry"] = pc.coalesce(draft["geometry"].cast(shared.type), shared)
     draft.remarks.append(rejects)
 
@@ -53,6 +55,9 @@ def add_shared_geometry(draft: Draft, location: str) -> None:
 def add_movements(draft: Draft, location: str) -> None:
     """A link that has movements at a node may make only those. One that has none may make any."""
     turns, rejects = _read(draft.source, location, *MOVEMENT_COLUMNS)
+    named, known = without_points(turns["from_link"]), without_points(draft["link_id"])
+    if len(turns) and not pc.any(pc.is_in(named, known.combine_chunks())).as_py():
+        raise InputError(f"{location}: no movement starts on a link of this network. Check ib_link_id against link_id.")
     if "via_node" not in turns.column_names:
         turns = turns.append_column("via_node", pa.nulls(len(turns), pa.string()))
     uses = turns["allowed_uses"] if "allowed_uses" in turns.column_names else pa.nulls(len(turns), pa.string())

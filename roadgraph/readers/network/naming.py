@@ -6,12 +6,20 @@ import pyarrow.compute as pc
 
 from roadgraph.arrays import BoolArray, Int64Array, UInt64Array
 from roadgraph.keys import text_keys
-from roadgraph.network.columns import Column, join_texts, text_array, to_arrow, to_mask
+from roadgraph.network.columns import Column, join_texts, text_array, to_arrow, to_mask, to_numpy
 from roadgraph.network.geometry import per_line
 from roadgraph.readers.network.directions import shape_keys
 from roadgraph.readers.network.draft import Draft
 
 TIE_BREAKERS = ("length_m", "speed_kph", "lanes", "road_class", "name", "way_id", "open")
+
+
+def without_points(ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Respell a column in which every id is like `7.0`, as pandas saves integers with gaps, to match it to another."""
+    for rows in (ids.slice(0, 100), ids):
+        if not pc.all(pc.match_substring_regex(rows, r"^-?\d+\.0$")).as_py():
+            return ids
+    return pc.utf8_slice_codeunits(ids, 0, -2)
 
 
 def settle_link_ids(draft: Draft) -> None:
@@ -78,7 +86,7 @@ def _ranks(rows: pa.Table, groups: Column) -> Int64Array:
     keys = text_keys(groups)
     names = [name for name in TIE_BREAKERS if name in rows.column_names]
     table = rows.select(names).append_column("key", to_arrow(keys))
-    order = np.from_dlpack(pc.sort_indices(table, [(name, "ascending") for name in ("key", *names)]))
+    order = to_numpy(pc.sort_indices(table, [(name, "ascending") for name in ("key", *names)]), np.int64)
     ranks = np.empty(len(keys), np.int64)
     ranks[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     return ranks

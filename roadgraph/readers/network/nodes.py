@@ -12,6 +12,7 @@ from roadgraph.network.geometry import Lines, per_line, to_wkb
 from roadgraph.readers.network.coordinates import conversion
 from roadgraph.readers.network.draft import Draft
 from roadgraph.readers.network.junctions import end_points, redraw
+from roadgraph.readers.network.naming import without_points
 from roadgraph.readers.network.rows import read_rows, side_source
 from roadgraph.readers.network.shapes import parse_shapes
 from roadgraph.readers.tables import Column
@@ -34,10 +35,11 @@ def read_ends(draft: Draft, location: str, links_crs: str | None) -> Float64Arra
         ids += loaded.table["node_id"].chunks
         points.append(np.column_stack(convert(x, y) if convert else (x, y)))
         draft.remarks.append(loaded.rejects)
-    known, positions = pa.chunked_array(ids, pa.string()), np.concatenate([*points, np.full((1, 2), np.nan)])
+    known = without_points(pa.chunked_array(ids, pa.string()))
+    positions = np.concatenate([*points, np.full((1, 2), np.nan)])
 
     def find(nodes: pa.ChunkedArray) -> Float64Array:
-        return positions[to_numpy(pc.index_in(nodes, value_set=known.combine_chunks()), np.int64, -1)]
+        return positions[to_numpy(pc.index_in(without_points(nodes), value_set=known.combine_chunks()), np.int64, -1)]
 
     for row in np.flatnonzero(~np.isclose(find(known), positions[:-1], 0, 1e-7, equal_nan=True).all(axis=1))[:1]:
         raise InputError(f"{location}: node '{known[int(row)].as_py()}' is listed in two places. Keep one.")
@@ -62,7 +64,7 @@ def _coordinates(nodes: pa.Table, location: str, prefers_geometry: bool) -> tupl
 def straight_lines(ends: Float64Array) -> pa.ChunkedArray:
     """Return a line for each pair of `ends`, or null where one is unknown."""
     lines = to_wkb(Lines(np.arange(0, 2 * len(ends) + 1, 2), ends[:, :, 0].ravel(), ends[:, :, 1].ravel()))
-    return pc.if_else(to_arrow(~np.isnan(ends).any(axis=(1, 2))), lines, pa.nulls(len(ends), pa.binary()))
+    return pc.if_else(to_arrow(~np.isnan(ends.sum(axis=(1, 2)))), lines, pa.nulls(len(ends), pa.binary()))
 
 
 def draw_from_nodes(draft: Draft, ends: Float64Array) -> None:

@@ -84,11 +84,13 @@ class Extract:
         locations = osmium.NodeLocationsForWays(self._index)
         locations.ignore_errors()
         restrictions = [("type", f"restriction{vehicle}") for vehicle in ("", ":motorcar", ":motor_vehicle")]
-        filters = (
-            osmium.filter.KeyFilter("barrier").enable_for(osmium.osm.NODE),
-            osmium.filter.TagFilter(*(("highway", value) for value in road_classes)).enable_for(osmium.osm.WAY),
-            osmium.filter.TagFilter(*restrictions).enable_for(osmium.osm.RELATION),
-        )
+        filters = {
+            osmium.filter.KeyFilter("barrier"): osmium.osm.NODE,
+            osmium.filter.TagFilter(*(("highway", value) for value in road_classes)): osmium.osm.WAY,
+            osmium.filter.TagFilter(*restrictions): osmium.osm.RELATION,
+        }
+        for rule, objects in filters.items():
+            rule.enable_for(objects)
         with tempfile.TemporaryDirectory(prefix="roadgraph-") as folder:
             kept = Path(folder) / "roads.opl"
             with osmium.SimpleWriter(osmium.io.File(str(kept), "opl,add_metadata=false,locations_on_ways=true")) as out:

@@ -68,7 +68,7 @@ def _read_ways(source: NetworkSource, extract: Extract) -> Draft:
     clipped, used = (np.isin(np.arange(len(table)), rows) for rows in (way[~present], way[first]))
     draft.remarks.append(rejects_of(table, clipped, "way has nodes that the file lacks, and is cut there"))
     draft.remarks.append(rejects_of(table, (directions > 0) & ~used & ~clipped, "way has fewer than two nodes"))
-    draft.note(directions == 0, "ways left out as closed to cars, parking or driveways")
+    draft.note(directions == 0, "ways left out as closed to cars or for parking")
     draft.note(clipped, "ways cut at missing nodes")
     return draft
 
@@ -84,7 +84,7 @@ def _read_restrictions(draft: Draft, relations: Objects) -> None:
         )
         if not kinds[row]:
             continue
-        if not (sources and targets and (ways or len(nodes) == 1)):
+        if min(len(sources), len(targets)) != 1 or not (ways or len(nodes) == 1):
             incomplete[row] = True
         elif not ways:
             turns += [(row, source, nodes[0], target) for source in sources for target in targets]
@@ -98,7 +98,7 @@ def _read_restrictions(draft: Draft, relations: Objects) -> None:
     for place, name in enumerate(("from_link", "via_node", "to_link"), 1):
         draft.turns = draft.turns.append_column(name, text_array([turn[place] for turn in turns]))  # type: ignore[misc]
     for skipped, reason in (
-        (incomplete, "that lack a member"),
+        (incomplete, "with missing or surplus members"),
         (via_ways, "through a via way"),
         (kinds == "", "for certain hours or other vehicles"),
     ):

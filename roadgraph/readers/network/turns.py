@@ -8,6 +8,7 @@ from roadgraph.arrays import Int64Array, UInt64Array, offsets_of
 from roadgraph.keys import GOLDEN, text_keys
 from roadgraph.network.columns import to_arrow, to_mask
 from roadgraph.readers.network.draft import Draft
+from roadgraph.readers.network.naming import without_points
 from roadgraph.readers.rejects import rejects_of
 from roadgraph.schema import TURN_RULES
 
@@ -23,11 +24,11 @@ def turn_rules(draft: Draft, segments: pa.Table) -> pa.Table:
 
 
 def _between_links(draft: Draft, turns: pa.Table, segments: pa.Table) -> pa.Table:
-    link, start, end = (text_keys(segments[name]) for name in ("link_id", "from_node", "to_node"))
-    turn, source = _matches(text_keys(turns["from_link"]), link)
-    at_node = to_mask(turns["via_node"].is_null())[turn] | (text_keys(turns["via_node"])[turn] == end[source])
+    link, start, end = (_keys(segments[name]) for name in ("link_id", "from_node", "to_node"))
+    turn, source = _matches(_keys(turns["from_link"]), link)
+    at_node = to_mask(turns["via_node"].is_null())[turn] | (_keys(turns["via_node"])[turn] == end[source])
     turn, source = turn[at_node], source[at_node]
-    pair, target = _matches(text_keys(turns["to_link"])[turn] * GOLDEN + end[source], link * GOLDEN + start)
+    pair, target = _matches(_keys(turns["to_link"])[turn] * GOLDEN + end[source], link * GOLDEN + start)
     turn, source = turn[pair], source[pair]
     # A ban from a link onto itself means the U-turn, never driving on along it.
     meant = to_mask(turns["only"])[turn] | (link[source] != link[target]) | (start[source] == end[target])
@@ -42,6 +43,10 @@ def _between_links(draft: Draft, turns: pa.Table, segments: pa.Table) -> pa.Tabl
     return _rules(segments, source[clear], target[clear], turns["only"].take(to_arrow(turn[clear])))
 
 
+def _keys(ids: pa.ChunkedArray) -> UInt64Array:
+    return text_keys(without_points(ids))
+
+
 def _at_barriers(draft: Draft, barriers: pa.Array, segments: pa.Table) -> pa.Table:
     """Ban all but turning back. A barrier on a junction does not say which street it closes, and bans nothing."""
     is_near = pc.or_(*(pc.is_in(segments[name], value_set=barriers) for name in ("from_node", "to_node")))
@@ -49,8 +54,10 @@ def _at_barriers(draft: Draft, barriers: pa.Array, segments: pa.Table) -> pa.Tab
     start, end, nodes = text_keys(near["from_node"]), text_keys(near["to_node"]), text_keys(barriers)
     streets = np.unique(np.column_stack([np.append(start, end), np.append(end, start)]), axis=0)
     junctions, degrees = np.unique(streets[:, 0], return_counts=True)
-    source, target = _matches(end, start)
-    through = np.isin(end[source], np.intersect1d(nodes, junctions[degrees == 2])) & (start[source] != end[target])
+    arriving = np.flatnonzero(np.isin(end, np.intersect1d(nodes, junctions[degrees == 2])))
+    source, target = _matches(end[arriving], start)
+    source = arriving[source]
+    through = start[source] != end[target]
     draft.note(np.isin(nodes, end[source[through]]), "barriers")
     return _rules(near, source[through], target[through], to_arrow(np.zeros(through.sum(), np.bool_)))
 

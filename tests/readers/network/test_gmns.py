@@ -1,5 +1,6 @@
 import pytest
 
+from roadgraph.errors import InputError
 from tests.readers.network.samples import POINTS, by_id, line, read, reasons, turns, write_csv
 
 BENT = line("a", (10.0005, 50.0001), "b")
@@ -26,6 +27,7 @@ def folder(tmp_path):
 
 def test_links_take_their_shared_geometry_and_their_units(folder):
     found = by_id(read(folder))
+    assert "not read as streets: demand.csv" in read(folder).notes
     assert found == by_id(read(folder / "link.csv"))
     assert {name: row["geometry"] for name, row in found.items()} == {
         "a b": BENT,
@@ -41,6 +43,25 @@ def test_a_link_with_movements_makes_only_those(folder):
     assert turns(streets) == {("a b", "bc"), ("b a", "a b"), ("bc", "bc:r"), ("bc:r", "bc"), ("bc:r", "b a")}
     assert list(reasons(streets)) == [4]
     assert {target for source, target in turns(read(folder, split_m=50)) if source == "a b/2"} == {"bc/1"}
+
+
+def test_tables_are_found_in_any_letter_case(folder):
+    expected = turns(read(folder))
+    (folder / "movement.csv").rename(folder / "Movement.CSV")
+    assert turns(read(folder)) == expected
+
+
+def test_ids_that_one_table_saved_as_decimals_still_match(tmp_path):
+    write_csv(tmp_path / "node.csv", "node_id,x_coord,y_coord", ("1.0", *POINTS["a"]), ("2.0", *POINTS["b"]))
+    write_csv(tmp_path / "link.csv", "link_id,from_node_id,to_node_id", (7, 1, "2.0"), (8, 2, "1.0"), (9, 2, "1.0"))
+    write_csv(tmp_path / "movement.csv", "node_id,ib_link_id,ob_link_id", ("2.0", "7.0", 8))
+    assert turns(read(tmp_path)) == {("7", "8"), ("8", "7"), ("9", "7")}
+
+
+def test_movements_of_another_network_are_refused(folder):
+    write_csv(folder / "movement.csv", "node_id,ib_link_id,ob_link_id", (1, 2, 3))
+    with pytest.raises(InputError, match="no movement starts on a link"):
+        read(folder)
 
 
 def test_an_empty_movement_table_bans_nothing(folder):

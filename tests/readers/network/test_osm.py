@@ -82,7 +82,7 @@ def test_tags_decide_direction_and_geometry(osm, values, expected):
 
 def test_maxspeed_in_any_spelling_gives_a_sane_speed_and_one_note(osm):
     speeds = {"70": 70, "25 mph": 40.2336, "10 knots": 18.52, "50;70": 60, "80|80|50": 70, "50 km/h": 50, "7,5": 7.5}
-    speeds |= {"DE:urban": 50, "DE:zone:20": 20, "GB:zone20": 32.18688, "walk": 7, "40,60": 50}
+    speeds |= {"DE:urban": 50, "DE:zone:20": 20, "GB:zone20": 32.18688, "walk": 7, "40, 60": 50, "5.0E+01": 50}
     speeds |= dict.fromkeys(["none", "signals", "0", "999", "-1"], 30)
     streets = read(osm(*[way(n, [1, 2], {"maxspeed": text, "oneway": "yes"}) for n, text in enumerate(speeds, 1)]))
     assert streets.segments["speed_kph"].to_pylist() == pytest.approx(list(speeds.values()))
