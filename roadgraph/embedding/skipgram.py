@@ -11,9 +11,9 @@ LANES = 4  # sequences that advance together: one alone would wait for its own l
 
 
 @inline_kernel
-def _sigmoid(score: float) -> float:
+def _sigmoid(score: np.float32) -> np.float32:
     """1 / (1 + e^-score), with (1 - score/16)^16 for the exponential, since that vectorises."""
-    power = max(np.float32(1) - min(max(score, np.float32(-16)), np.float32(14)) * np.float32(1 / 16), np.float32(0))
+    power = np.float32(1) - min(max(score, np.float32(-16)), np.float32(14)) * np.float32(1 / 16)
     for _ in range(4):
         power *= power
     return np.float32(1) / (np.float32(1) + power)

@@ -13,7 +13,7 @@ from roadgraph.partition.patches import Patch
 from roadgraph.walks.corpus import Training, count_visits
 
 RATE = 0.025
-STEADY_PAIRS = 25  # window x negatives. Beyond it the rate shrinks, since a token's step sums over all of them.
+STEADY = 5  # with a wider window or more negatives the rate shrinks, since a token's step sums over all of them
 # Most pairs are strangers and must score far below zero. Without a fixed shift each partition would learn a common
 # direction of its own for that, and the borders would show.
 SHIFT = 6.0
@@ -39,7 +39,7 @@ def train_patch(
         count_visits(corpus, sampled)
     random = np.random.default_rng([seed, int(patch.key[0])])
     noise = _noise_pool(sampled, random)
-    first_rate = RATE * min(1, STEADY_PAIRS / (window * negatives))
+    first_rate = RATE * min(1, STEADY / window) * min(1, STEADY / negatives)
     done, total = 0, max(1, sampled.sum() * training.scale)
     for corpus in training.batches:
         count_visits(corpus, visits)

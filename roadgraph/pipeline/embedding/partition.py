@@ -25,9 +25,9 @@ def run(context: Context) -> None:
     table = pa.Table.from_arrays([load_segment_ids(network), to_arrow(partition)], ["segment_id", "partition"])
     context.out.table("partitions", table, use_dictionary=["partition"], write_statistics=False)
     sizes = np.bincount(partition)
-    summary = f"{len(sizes):,} of at most {sizes.max():,} segments" + f", modularity {modularity:.3f}" * (
-        len(sizes) > 1
-    )
+    summary = f"{len(sizes):,} of at most {sizes.max():,} segments, modularity {modularity:.3f}"
+    if len(sizes) == 1:
+        summary = "one holds the whole network"
     context.facts.update(partitions=len(sizes), largest=int(sizes.max()), modularity=modularity, summary=summary)
 
 
