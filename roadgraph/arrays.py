@@ -1,5 +1,6 @@
 """Array type names, and the decorator that every compiled kernel uses."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -22,7 +23,8 @@ def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first call, without the GIL, and cache it on disk where a cache can be written."""
     options = {"nogil": True, "error_model": "numpy", **options}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        # For code in an archive, numba finds out only at the first call that it cannot write its cache.
+        return cast(Function, numba.njit(cache=os.path.isfile(function.__code__.co_filename), **options)(function))
     except RuntimeError:  # a read-only install and home
         return cast(Function, numba.njit(**options)(function))
 

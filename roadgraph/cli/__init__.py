@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import sys
 
@@ -14,6 +15,8 @@ def main(arguments: list[str] | None = None) -> None:
     atexit.register(gc.freeze)
     from roadgraph.cli.app import app
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # cron often sets an ASCII locale, and street names are not ASCII
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("roadgraph"), logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
