@@ -12,14 +12,15 @@ VISITS = 40_000  # cells that the trees of one round reach in all
 RIVAL = 0.6  # a round also removes edges in other fragments that carry this share of the best
 
 
-def dismantle(sketch: Sketch, links: float, rest: float, random: np.random.Generator) -> BoolArray:
-    """Mark edges until they hold so many `links`, or only the share `rest` of the efficiency is left."""
+def dismantle(sketch: Sketch, links: float, rest: float, random: np.random.Generator) -> Int64Array:
+    """List edges as they go, until they hold so many `links`, or only the share `rest` of the efficiency is left."""
     graph, cells = sketch.graph, len(sketch.graph.offsets) - 1
     length, search = sketch.length.copy(), new_search(graph)
     mass, size = cell_totals(sketch, length == np.inf)
     closeness = np.zeros(cells)  # of each cell when last seen, so never too low
     _carry(graph, length, sketch.radius, size, search, np.flatnonzero(mass > 0), mass[mass > 0], closeness)
     sources, floor = max(VISITS // cells, 8), rest * (mass * closeness).sum()
+    rounds_gone = np.zeros(len(length), np.int64)
     while sketch.links[length == np.inf].sum() < links and (mass * closeness).sum() > floor:
         mass, size = cell_totals(sketch, length == np.inf)
         roots, chance = draw_sample(mass * closeness, sources, random)
@@ -27,7 +28,8 @@ def dismantle(sketch: Sketch, links: float, rest: float, random: np.random.Gener
         if not _remove_best(sketch, length, size, search, carried, closeness):
             break
         sources = max(VISITS * len(roots) // max(visits, 1), 8)
-    return length == np.inf
+        rounds_gone += length == np.inf
+    return np.argsort(-rounds_gone, kind="stable")[: np.count_nonzero(rounds_gone)]
 
 
 def cell_totals(sketch: Sketch, removed: BoolArray) -> tuple[Float64Array, Float64Array]:

@@ -22,17 +22,17 @@ def rank_by_impact(network: Network, importance: Float64Array, max_cells: int = 
     """
     sketch = draw_sketch(network, importance, max_cells)
     removed = dismantle(sketch, max(DEPTH * len(network), FEWEST_LINKS), REST, np.random.default_rng([seed, 1]))
-    edges, gains, rest = restore(sketch, removed)
-    links, whole = sketch.links[edges], (rest + gains.sum()) or 1.0
+    (edges, gains), whole = restore(sketch, removed)
+    links = sketch.links[edges]
     # One entry more, for the segments outside the sketch.
-    place, share = np.full(len(removed) + 1, len(edges)), np.zeros(len(removed) + 1)
+    place, share = np.full(len(sketch.links) + 1, len(edges)), np.zeros(len(sketch.links) + 1)
     place[edges] = np.arange(len(edges))
     if len(edges):
-        share[edges] = isotonic_regression(gains / whole / links, weights=links, increasing=False).x
+        share[edges] = isotonic_regression(gains / (whole or 1) / links, weights=links, increasing=False).x
 
     by_importance = rank_by(network, importance).order
     order = by_importance[np.argsort(place[sketch.edge_of_segment[by_importance]], kind="stable")]
     score, searched = share[sketch.edge_of_segment[order]], int(links.sum())
     tail = importance[order[searched:]]
-    score[searched:] = tail / (tail.sum() or 1.0) * rest / whole
+    score[searched:] = tail / (tail.sum() or 1.0) * max(1 - score.sum(), 0)
     return Ranking(order, np.minimum.accumulate(score))

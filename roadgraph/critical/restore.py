@@ -1,12 +1,13 @@
 """Put removed edges back, the most needless first, with the distances between all cells kept up to date."""
 
+from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numba import boolean, int64
 
-from roadgraph.arrays import BoolArray, Float32Array, Float64Array, Int64Array, UInt32Array, kernel
+from roadgraph.arrays import Float32Array, Float64Array, Int64Array, UInt32Array, kernel
 from roadgraph.critical.dismantle import cell_totals
 from roadgraph.critical.sketch import Sketch
 from roadgraph.network.paths import Junctions, Search, forget, grow_tree, new_search
@@ -14,34 +15,54 @@ from roadgraph.network.paths import Junctions, Search, forget, grow_tree, new_se
 EXACT_PAIRS = 4000
 PRICED_SOURCES = 16
 SLACK = 1.1  # an edge may return when it is this close to the cheapest, which spares most of the pricing
-CORDON_SHARES = (0.5, 0.25, 1.0)  # how far a cordon's other links count when one of them is priced
-FORKS = (240, 80)  # with so many edges to go, every share is tried: a greedy choice can spoil the top of the ranking
+CORDON_SHARES = (0.4, 1.0)  # how far a cordon's other links count when one of them is priced
+TOPS = (150, 30, 6)  # edges
 
 
-def restore(sketch: Sketch, removed: BoolArray) -> tuple[Int64Array, Float64Array, float]:
-    """Return the `removed` edges, the last to return first, the efficiency that each brings back, and the rest."""
-    graph = sketch.graph
-    mass, size = cell_totals(sketch, removed)
-    length = np.where(removed, np.inf, sketch.length)
-    distance, rest = _all_distances(graph, length, sketch.radius, mass, size, new_search(graph))
-    edges, gains = np.flatnonzero(removed), np.zeros(removed.sum())
-    _restore(sketch, distance, mass, size, edges, gains, CORDON_SHARES[0], FORKS[0])
-    for fork, next_fork in pairwise((*FORKS, 0)):
-        tries = [(edges[:fork].copy(), gains[:fork].copy()) for _ in CORDON_SHARES]
-        for share, attempt in zip(CORDON_SHARES, tries, strict=True):
-            _restore(sketch, distance.copy(), mass.copy(), size.copy(), *attempt, share, 0)
-        if fork < FORKS[0]:
-            tries.append((edges[:fork], gains[:fork]))
-        edges[:fork], gains[:fork] = max(tries, key=lambda attempt: _early_loss(sketch, *attempt))
-        for edge in edges[next_fork:fork][::-1] if next_fork else ():
-            _reopen(sketch, distance, mass, size, edge, True)
-    return edges, gains, rest
+class Order(NamedTuple):
+    edges: Int64Array
+    """The last to return first."""
+    gains: Float64Array
+    """The efficiency that each brings back."""
 
 
-def _early_loss(sketch: Sketch, edges: Int64Array, gains: Float64Array) -> float:
-    """The area under the loss as links go, over the logarithm of their number."""
-    gone = np.cumsum(sketch.links[edges])
-    return float(gains @ np.log(gone[-1:] / gone))
+def restore(sketch: Sketch, removed: Int64Array) -> tuple[Order, float]:
+    """Order the `removed` edges, given as they went. Also return the efficiency with all of them open.
+
+    A bridge can return early, while there is little behind it. So the top is ordered again, in ever shorter
+    stretches, each time together with the edges that went first.
+    """
+    (order,), whole = _orders(sketch, removed, CORDON_SHARES[:1])
+    for top in TOPS if len(removed) else ():
+        first, current = removed[: top // 2], order.edges[:top]
+        tries, _ = _orders(sketch, np.append(first, current[~np.isin(current, first)]), CORDON_SHARES, as_given=True)
+        links = sketch.links[order.edges[:top]].sum()
+        best = max([order, *tries], key=partial(_early_loss, sketch, links))
+        rest = ~np.isin(order.edges, best.edges[:top])
+        order = Order(np.append(best.edges[:top], order.edges[rest]), np.append(best.gains[:top], order.gains[rest]))
+    return order, whole
+
+
+def _orders(
+    sketch: Sketch, edges: Int64Array, cordon_shares: Sequence[float], as_given: bool = False
+) -> tuple[list[Order], float]:
+    """Return a greedy order for each share, and with `as_given` that of `edges` too, and the whole efficiency."""
+    length = sketch.length.copy()
+    length[edges] = np.inf
+    mass, size = cell_totals(sketch, length == np.inf)
+    distance, rest = _all_distances(sketch.graph, length, sketch.radius, mass, size, new_search(sketch.graph))
+    orders = [Order(edges.copy(), np.zeros(len(edges))) for _ in cordon_shares]
+    for order, share in zip(orders, cordon_shares, strict=True):
+        _restore(sketch, distance.copy(), mass.copy(), size.copy(), *order, share)
+    if as_given:
+        gains = [_reopen(sketch, distance, mass, size, edge, True) for edge in edges[::-1]]
+        orders.append(Order(edges, np.array(gains[::-1])))
+    return orders, rest + orders[0].gains.sum()
+
+
+def _early_loss(sketch: Sketch, links: float, order: Order) -> float:
+    """The area under the loss as the first so many `links` go, over the logarithm of their number."""
+    return float(order.gains @ np.log((links + 1) / np.cumsum(sketch.links[order.edges])).clip(min=0))
 
 
 @kernel
@@ -68,9 +89,8 @@ def _restore(
     waiting: Int64Array,
     gains: Float64Array,
     cordon_share: float,
-    keep: int,
 ) -> None:
-    """Reopen all but `keep` of the `waiting` edges, and list them at its end, with their `gains`.
+    """Reopen the `waiting` edges, and list them there from its end, with their `gains`.
 
     An edge's price is its gain for each link. Prices mostly rise as the network heals, so one is renewed only at the
     front of the queue, or when the way round its edge has become shorter.
@@ -78,7 +98,7 @@ def _restore(
     tails, heads = sketch.graph.tails, sketch.graph.heads
     left = len(waiting)
     price, way_round = np.zeros(left), np.zeros(left, np.float32)
-    while left > keep:
+    while left:
         place = _cheapest(price, left)
         edge = waiting[place]
         way_round[place], links = distance[0, tails[edge], heads[edge]], sketch.links[edge]

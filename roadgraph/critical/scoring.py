@@ -12,7 +12,7 @@ TOP_SHARES = (0.01, 0.05, 0.1)
 PROTOCOL_SHARES = (0.1, 0.3, 0.5, 0.7)
 PROTOCOL_POOL = 0.33
 PROTOCOL_REPEATS = 10
-PROTOCOL_SOURCES = 50  # for each repeat
+PROTOCOL_SOURCES = 20  # for each repeat
 
 
 class Score(NamedTuple):
