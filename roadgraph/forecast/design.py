@@ -93,7 +93,7 @@ class Designer:
         elif calendar.is_yearly:
             self.features = YearlyFeatures(values, calendar, block.allowed, periods.horizon)
         else:
-            self.features = WeeklyFeatures(values, calendar, block.allowed, periods.validation)
+            self.features = WeeklyFeatures(values, calendar, block.allowed, periods)
         self.observed = np.cumsum(np.isfinite(self.values), axis=1, dtype=np.float32)
         chains = (calendar.same_season, calendar.same_time, step_chain(len(calendar.times)))
         self.last_known = [(chain, smooth(self.values, chain, 1.0)) for chain in chains]

@@ -57,7 +57,8 @@ def infer_grid(times: Int64Array, rows: Int64Array, gaps: Int64Array, timezone: 
     months = np.round(gaps / MONTH).astype(np.int64)
     is_months = (months > 0) & (np.abs(gaps - months * MONTH) < 3 * DAY)
     wall = wall_clock(times, timezone)
-    if is_months.mean() > 0.5 and not np.all(gaps % WEEK == 0):
+    is_weeks = (gaps + HOUR) % WEEK <= 2 * HOUR
+    if is_months.mean() > 0.5 and is_weeks.mean() < 0.9:
         step, month = _commonest(months[is_months]), _months(wall)
         after_start, before_end = wall - _month_starts(month), wall - _month_starts(month + 1)
         stamps = min(after_start, before_end, key=lambda offsets: len(np.unique(offsets)))

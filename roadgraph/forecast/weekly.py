@@ -5,13 +5,15 @@ import numpy as np
 from roadgraph.arrays import BoolArray, Float32Array, Int32Array
 from roadgraph.forecast.calendar import Calendar, latest_known
 from roadgraph.forecast.grid import DAY, HOUR, WEEK
+from roadgraph.forecast.like_days import REACH_S, LikeDays
 from roadgraph.forecast.neighbours import Pool, correlated_pool
+from roadgraph.forecast.periods import Periods
 from roadgraph.forecast.rows import Features, Rows, at, first_known, lags, median
 from roadgraph.forecast.smoothing import level_ratio, smooth, step_chain, weekly_profile
 
 PROFILE_RATES = np.array([0.1, 0.08, 0.15], np.float32)
 LEVEL_HALF_LIFE_DAYS = 2.0
-PRESENT_FADES_S = 2 * HOUR
+PRESENT_FADES_S = 3 * HOUR
 BASE_GUESSES = (
     "profile_at_level_of_day",
     "profile_at_level_of_3_days",
@@ -25,13 +27,14 @@ Columns = dict[str, Float32Array]
 
 
 class WeeklyFeatures:
-    def __init__(self, values: Float32Array, calendar: Calendar, allowed: BoolArray, chosen_before: int) -> None:
-        """Summarise `values` [series, steps], and choose neighbours among `allowed` on the steps before a bound."""
+    def __init__(self, values: Float32Array, calendar: Calendar, allowed: BoolArray, periods: Periods) -> None:
+        """Summarise `values` [series, steps], and choose neighbours among `allowed` before the validation period."""
         self.values, self.calendar = values, calendar
         every, day = step_chain(values.shape[1]), max(1.0, DAY / calendar.step_s)
         self.is_minutes = calendar.step_s < HOUR
         self.chains = np.stack([calendar.same_time, calendar.same_day_type, calendar.same_weekday])
         self.last = smooth(values, every, 1.0)
+        self.last_seen = smooth(np.where(np.isnan(values), values, (every + 1).astype(np.float32)), every, 1.0)
         self.recent = smooth(values, every, 0.25)
         self.unit = np.maximum(smooth(values, every, 1 / (14 * day)), 1e-6)
         self.profiles, self.expected = weekly_profile(values, self.chains, PROFILE_RATES, LEVEL_HALF_LIFE_DAYS * day)
@@ -41,11 +44,12 @@ class WeeklyFeatures:
         self.deviation = smooth(deviation, every, 1.0)
         self.slot_noise = smooth(np.abs(deviation), calendar.same_time, 0.1)
         self.jitter = smooth(np.abs(np.diff(deviation, axis=1, prepend=np.float32(np.nan))), every, 0.12)
+        self.like_days = LikeDays(values, calendar, periods.cut) if self.is_minutes else None
         self.pools: dict[str, Pool] = {}
         if allowed.any():
             self.relative = self.last / self.unit
             self.slow = smooth(self.relative, every, 0.1)
-            signal = (self.relative if self.is_minutes else np.clip(self.deviation, -1, 1))[:, :chosen_before]
+            signal = (self.relative if self.is_minutes else np.clip(self.deviation, -1, 1))[:, : periods.validation]
             changes = signal[:, 3:] - signal[:, :-3]
             leads = {"twins": 0, "leaders": 3} if self.is_minutes else {"twins": 0}
             self.pools = {name: correlated_pool(changes, allowed, lead) for name, lead in leads.items()}
@@ -60,11 +64,16 @@ class WeeklyFeatures:
         guesses = self._seasonal_guesses(rows, anchors, unit) | {"last_value": last, "recent_mean": recent}
         base = first_known(median(np.stack([guesses[name] for name in BASE_GUESSES], axis=1)), unit)
         scale = 0.8 * np.maximum(base, guesses["profile_at_level_of_2_weeks"]) + 0.2 * unit
-        if self.is_minutes:
-            fade = np.exp(-ahead * calendar.step_s / PRESENT_FADES_S)
-            then = self._profile(1, series, np.where(anchors[1] < 0, -1, anchors[1] - (target - origin)), origin)
-            guesses["last_with_usual_change"] = last + self._profile(1, series, anchors[1], origin) - then
-            base, scale = base + fade * (0.7 * last + 0.3 * recent - base), unit
+        near_target = np.where(ahead * calendar.step_s <= REACH_S, target, -1)
+        if like := self.like_days:
+            summaries = {"mean": like.mean, "wide_mean": like.wide_mean, "low": like.lowest, "high": like.highest}
+            guesses |= {f"other_days_{name}": at(summary, series, near_target) for name, summary in summaries.items()}
+            usual_change = guesses["other_days_mean"] - at(like.mean, series, origin)
+            guesses["last_with_usual_change"] = last + usual_change
+            present = 0.7 * last + 0.3 * recent + np.nan_to_num(usual_change) * like.regularity**2
+            age = origin - at(self.last_seen, series, origin)
+            fade = np.exp(-np.square((ahead + age) * calendar.step_s / PRESENT_FADES_S))
+            base, scale = np.maximum(base + fade * (present - base), 0), unit
         slot_noise = at(self.slot_noise, series, anchors[0])
         columns = {name: (guess - base) / scale for name, guess in guesses.items()}
         columns |= {
@@ -81,11 +90,13 @@ class WeeklyFeatures:
             "last_over_mean": last / unit,
             "last_deviation": at(self.deviation, series, origin),
             "last_minus_recent": (last - recent) / unit,
+            "steps_since_seen": origin - at(self.last_seen, series, origin),
             "jitter": jitter,
             "slot_noise": slot_noise * unit / scale,
         }
         for name, pool in self.pools.items():
-            columns |= {f"{name}_{key}": column for key, column in self._pooled(pool, series, origin).items()}
+            pooled = self._pooled(pool, series, origin, near_target)
+            columns |= {f"{name}_{key}": column for key, column in pooled.items()}
         noise = (slot_noise + jitter) / 2 if self.is_minutes else slot_noise
         return Features(columns, base, scale, unit * first_known(noise, jitter) + 0.02 * scale)
 
@@ -129,17 +140,17 @@ class WeeklyFeatures:
         near = (at(self.profiles[kind], series, np.minimum(step + shift, origin)) for shift in shifts)
         return sum((first_known(value, centre) for value in near), centre) / (1 + len(shifts))
 
-    def _pooled(self, pool: Pool, series: Int32Array, origin: Int32Array) -> Columns:
+    def _pooled(self, pool: Pool, series: Int32Array, origin: Int32Array, target: Int32Array) -> Columns:
         members, weights = pool.members[series], pool.weights[series]
 
-        def theirs(summary: Float32Array, back: int = 0) -> Float32Array:
-            values = at(summary, members, origin[:, None] - back)
-            return np.where(weights == 0, 0, weights * values).sum(axis=1)
+        def theirs(summary: Float32Array, step: Int32Array = origin) -> Float32Array:
+            return np.where(weights == 0, 0, weights * at(summary, members, step[:, None])).sum(axis=1)
 
-        value = theirs(self.relative)
-        gap = value - at(self.relative, series, origin)
         columns = {"deviation": theirs(self.deviation), "strength": pool.strength[series]}
-        if self.is_minutes:
+        if like := self.like_days:
+            value = theirs(self.relative)
+            gap = value - at(self.relative, series, origin)
             columns |= {"gap": gap, "gap_change": gap - theirs(self.slow) + at(self.slow, series, origin)}
-            columns |= {f"change_over_{back}": value - theirs(self.relative, back) for back in (1, 3)}
+            columns |= {f"change_over_{back}": value - theirs(self.relative, origin - back) for back in (1, 3)}
+            columns["usual_change"] = (theirs(like.mean, target) - theirs(like.mean)) / theirs(self.unit)
         return columns

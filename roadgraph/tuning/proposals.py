@@ -23,7 +23,9 @@ def propose_tpe(points: Points, losses: NDArray[np.float64], count: int, random:
     proposed = []
     for number in range(len(points), len(points) + count):
         seed = int(random.integers(2**31))
-        (trial,) = hyperopt.tpe.suggest([number], domain, trials, seed, n_startup_jobs=2, verbose=False)
+        # Among many candidates, a few trials would favour whichever lies furthest from them all.
+        options = {"n_startup_jobs": 2, "n_EI_candidates": min(24, len(points)), "verbose": False}
+        (trial,) = hyperopt.tpe.suggest([number], domain, trials, seed, **options)
         trials.insert_trial_doc(trial)
         trials.refresh()
         proposed.append([trial["misc"]["vals"][label][0] for label in labels])

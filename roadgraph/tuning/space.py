@@ -53,14 +53,14 @@ class Range(NamedTuple):
 class Space:
     def __init__(self, max_trees: int) -> None:
         self.ranges = {
-            "max_depth": Range(2, 10, "whole"),
-            "gamma": Range(0, 2, "near_zero"),
+            "max_depth": Range(3, 10, "whole"),
+            "gamma": Range(0, 1, "near_zero"),
             "min_child_weight": Range(1, 200, "log"),
             "subsample": Range(0.5, 1, "linear"),
             "colsample_bytree": Range(0.3, 1, "linear"),
             "reg_alpha": Range(0, 10, "near_zero"),
             "reg_lambda": Range(0.1, 100, "log"),
-            "learning_rate": Range(0.02, 0.3, "log"),
+            "learning_rate": Range(0.03, 0.3, "log"),
             "n_estimators": Range(max_trees // 2, max_trees, "whole"),
         }
 

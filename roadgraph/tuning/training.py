@@ -16,6 +16,7 @@ Objective = Mapping[str, Any]
 """XGBoost settings that are not searched: `objective`, one `eval_metric`, and any others."""
 
 DEFAULT_BINS = 64
+ROWS_FOR_BINS = 25_000
 ROWS_WORTH_THREADS = 20_000
 
 
@@ -76,14 +77,14 @@ def booster_settings(objective: Objective, params: Params, seed: int) -> dict[st
 
 
 def binned(samples: Samples, objective: Objective, threads: int) -> xgboost.QuantileDMatrix:
-    # Weights come after the binning, which is several times slower with them.
-    matrix = xgboost.QuantileDMatrix(
-        samples.features,
-        samples.target,
-        base_margin=samples.margin,
-        max_bin=objective.get("max_bin", DEFAULT_BINS),
-        nthread=threads,
-    )
+    """Finding the bins costs as much as fifty trees, so they come from a sample of the rows, without weights."""
+    options = {"max_bin": objective.get("max_bin", DEFAULT_BINS), "nthread": threads}
+    if len(samples.target) > 2 * ROWS_FOR_BINS:
+        # Each feature's extremes keep a rare flag from falling into the common value's bin.
+        extremes = [reduce(samples.features, axis=0) for reduce in (np.fmin.reduce, np.fmax.reduce)]
+        some = np.vstack([samples.at_most(ROWS_FOR_BINS, 0).features, *extremes])
+        options["ref"] = xgboost.QuantileDMatrix(some, **options)
+    matrix = xgboost.QuantileDMatrix(samples.features, samples.target, base_margin=samples.margin, **options)
     if samples.weight is not None:
         matrix.set_weight(samples.weight / samples.weight.mean())  # so that `min_child_weight` counts rows
     return matrix

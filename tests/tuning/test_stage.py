@@ -10,7 +10,7 @@ from roadgraph.pipeline.context import Context
 from roadgraph.pipeline.store.files import StageOutput, Writer
 from roadgraph.pipeline.store.runs import Run
 from roadgraph.pipeline.tuning import tune
-from roadgraph.tuning.space import STEADY
+from roadgraph.tuning.space import STEADY, UNTUNED
 from roadgraph.tuning.training import Samples, binned, booster_settings, fit, load_model, model_bytes, predict
 from roadgraph.tuning.trial import Problem
 from tests.support import InlineCluster
@@ -91,11 +91,18 @@ def test_a_hopeless_trial_is_cut_short():
 
 
 def test_the_number_of_threads_changes_no_prediction():
-    train, predictions = rows(0, 30_000), []
+    train, predictions = rows(0, 60_000), []
     for threads in (1, 3):
         settings = booster_settings(SQUARED, STEADY, 0) | {"nthread": threads}
         predictions.append(predict(xgboost.train(settings, binned(train, SQUARED, threads), 8), train.features))
     np.testing.assert_array_equal(*predictions)
+
+
+def test_a_flag_too_rare_for_the_sample_of_bins_is_still_learned():
+    flag = np.zeros((200_000, 1), np.float32)
+    flag[77] = 1
+    model = fit(Samples(flag, 9 * flag[:, 0]), SQUARED, {**UNTUNED, "n_estimators": 10}, seed=0)
+    assert predict(model, flag[76:78]) == pytest.approx([0, 7.2], abs=0.1)
 
 
 @pytest.mark.spark

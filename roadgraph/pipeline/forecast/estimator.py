@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from roadgraph.forecast.design import Cases
 from roadgraph.pipeline.context import Context
 from roadgraph.pipeline.forecast.tasks import WORK, Fit, RowFiles
 from roadgraph.pipeline.progress import log
@@ -19,13 +20,17 @@ if TYPE_CHECKING:
     from pyspark import SparkContext
 
 
-def fit_with_estimator(context: Context, files: RowFiles, job: Fit, workers: int, mean_weight: float) -> None:
+def fit_with_estimator(context: Context, files: RowFiles, job: Fit, workers: int) -> None:
     from xgboost.spark import SparkXGBRegressor
 
     spark = context.cluster.sql
     slots = barrier_slots(spark.sparkContext)
     if workers > slots:
         log.warning("forecast: training on %d XGBoost workers, not %d, since Spark has no more slots", slots, workers)
+    context.facts["xgboost_workers"] = min(workers, slots)
+    mean_weight = float(
+        np.mean(Cases.join([files.cases("sample", n) for n in range(files.blocks)]).scale ** files.power)
+    )
     blocks = spark.range(files.blocks, numPartitions=files.blocks)
     rows = blocks.mapInArrow(
         partial(_rows, files, job, mean_weight), "features array<float>, label float, weight float"

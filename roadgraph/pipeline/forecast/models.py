@@ -20,8 +20,11 @@ from roadgraph.tuning.training import Objective, Samples, gain_shares, load_mode
 
 MODEL = "xgboost"
 ROWS_FOR_CORRELATION = 20_000
+SHARE_WORTH_A_REFIT = 0.05
 SQUARED: Objective = {"objective": "reg:squarederror", "eval_metric": "rmse", "base_score": 0}
 START = {**STEADY, "max_depth": 7, "min_child_weight": 30.0, "colsample_bytree": 0.5, "subsample": 1.0}
+# Squared errors follow rare jams and spikes, so they want slower and more varied trees.
+SQUARED_START = {**START, "max_depth": 8, "min_child_weight": 100.0, "colsample_bytree": 0.3, "learning_rate": 0.04}
 FOREST = {**UNTUNED, "max_depth": 10, "subsample": 0.632, "learning_rate": 1.0, "n_estimators": 1, "reg_lambda": 0.0}
 BASELINES = {
     "untuned_xgboost": (SQUARED, UNTUNED),
@@ -31,7 +34,7 @@ BASELINES = {
 
 class Modelled(NamedTuple):
     files: RowFiles
-    """The outputs are named `validation`, `MODEL` and each baseline for the test rows, and `final` for the future."""
+    """With the models' outputs. For the test rows, the baselines' follow that of `MODEL`."""
     importance: dict[str, float | None]
     """Each feature's share of the final model's gain; None if it was pruned."""
 
@@ -48,36 +51,47 @@ def model_measure(
     sampled = np.concatenate([part.at_most(ROWS_FOR_CORRELATION, 0).features for part in (train, valid)])
     columns = uncorrelated_columns(sampled, config.forecast.max_correlation) or [0]
     train, valid = (part._replace(features=part.features.take(columns, axis=1)) for part in (train, valid))
-    objective = SQUARED if files.power == 2 else _absolute_objective(train)
+    objective, start = (SQUARED, SQUARED_START) if files.power == 2 else (_absolute_objective(train), START)
     cut = float(calendar.times[periods.cut])
-    tuned = tune(context, f"forecast {name}", train, valid, objective, cut, START)
+    tuned = tune(context, f"forecast {name}", train, valid, objective, cut, start)
     # More rows bear more trees.
     trees = tuned.params["n_estimators"] * max(1, rows / max(len(train.target), 1)) ** (0.25 * bool(tuned.trials))
     params = with_trees(tuned.params, min(trees, config.tuning.max_trees))
+    final = "final" if periods.end - periods.cut > SHARE_WORTH_A_REFIT * periods.end else MODEL
     fits = [
-        Fit("final", "learn", periods.end, objective, params),
-        Fit(MODEL, "learn", periods.cut, objective, params),
+        *(
+            Fit(model, "learn", until, objective, params)
+            for model, until in {final: periods.end, MODEL: periods.cut}.items()
+        ),
         *(Fit(method, "learn", periods.cut, *BASELINES[method]) for method in config.forecast.baselines),
+        Fit("validation", "sample", periods.validation, objective, tuned.params),
     ]
-    files = files._replace(columns=columns)
-    workers = -(-rows // config.forecast.rows_per_worker)
-    if workers > 1:
-        from roadgraph.pipeline.forecast.estimator import fit_with_estimator
-
-        for job in fits:
-            fit_with_estimator(context, files, job, workers, float(np.mean(valid.weight)))
-        fits = []
-    fits.append(Fit("validation", "sample", periods.validation, objective, tuned.params))
-    context.map(partial(fit_model, files, config.seed), fits, f"training {name}")
-    files = files._replace(stored=context.written())
-    models = {"test": [MODEL, *config.forecast.baselines], "validation": ["validation"], "future": ["final"]}
+    files = _train(context, files._replace(columns=columns), fits, rows)
+    models = {"test": [MODEL, *config.forecast.baselines], "validation": ["validation"], "future": [final]}
     items = [(kind, block) for kind in models for block in range(files.blocks)]
     context.map(partial(apply_models, files, models), items, f"forecasting {name}")
     gains = {}
-    if files.stored.has(f"{WORK}model/final"):
-        gains = dict(zip(columns, gain_shares(load_model(files.stored.blob(f"{WORK}model/final"))), strict=True))
+    if files.stored.has(f"{WORK}model/{final}"):
+        gains = dict(zip(columns, gain_shares(load_model(files.stored.blob(f"{WORK}model/{final}"))), strict=True))
     importance = {feature: gains.get(column) for column, feature in enumerate(features)}
     return Modelled(files._replace(stored=context.written()), importance)
+
+
+def _train(context: Context, files: RowFiles, fits: list[Fit], rows: int) -> RowFiles:
+    """All but the last of `fits` learn from about `rows` rows."""
+    task, workers = partial(fit_model, files, context.config.seed), -(-rows // context.config.forecast.rows_per_worker)
+    if workers > 1:
+        from roadgraph.pipeline.forecast.estimator import fit_with_estimator
+
+        for job in fits[:-1]:
+            fit_with_estimator(context, files, job, workers)
+        task(context.out, fits[-1])
+    elif len(fits) == 2:  # one large model is quicker on all the driver's cores than in a task
+        for job in fits:
+            task(context.out, job)
+    else:
+        context.map(task, fits, "training")
+    return files._replace(stored=context.written())
 
 
 def _build(

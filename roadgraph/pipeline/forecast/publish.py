@@ -39,7 +39,7 @@ class Publisher(NamedTuple):
         if (cases.history == History.ENOUGH).any():
             calibration = self._calibrate(files, cases, outputs[MODEL])
         cases, outputs = _gather(files, "future")
-        forecast, methods = calibration.forecast(cases, outputs["final"]), calibration.methods(cases)
+        forecast, methods = calibration.forecast(cases, *outputs.values()), calibration.methods(cases)
         parts = {measure: forecast}
         if measure == PCU and (capacity := self.context.config.forecast.capacity):
             parts[VOLUME_RATIO] = forecast._make(volume_ratio(column, capacity) for column in forecast)

@@ -29,6 +29,8 @@ def load_series(context: Context) -> tuple[Panel, list[str], pa.Table]:
         day_after = np.array([config.date + timedelta(1)], "M8[s]").astype(np.int64)
         end = pa.scalar(int(from_wall_clock(day_after, config.timezone)[0]) * 1_000_000, TIME)
         counts = counts.filter(pc.less(counts["time"], end))
+        if not len(counts):
+            raise InputError(f"{name}: there are no counts up to {config.date}, the run's date.")
     available = measure_names(counts)
     factors = pcu_factors(available, config.forecast.pcu)
     wanted = _wanted_measures(config, list(dict.fromkeys([*available, *([PCU] if factors else [])])), name)
