@@ -23,7 +23,7 @@ from roadgraph.readers.values.cells import (
     as_text,
     distinct,
     matches,
-    mend_stray_spaces,
+    note_stray_spaces,
     parse_flags,
     parse_ids,
     parse_text,
@@ -103,7 +103,9 @@ class Converter:
                 return Parsed(cells)
             case "id":
                 ids = parse_ids(cells).values
-                return Parsed(mend_stray_spaces(ids) if column.name in SERIES_IDS else ids)
+                if column.name in SERIES_IDS:
+                    note_stray_spaces(ids)
+                return Parsed(ids)
             case "text":
                 return parse_text(cells)
             case "flag":

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from roadgraph.config.sources import Source
 from roadgraph.errors import ConfigError, InputError
 from roadgraph.readers.formats import packing
+from roadgraph.readers.notes import taking_notes
 from roadgraph.readers.tables import Column, read_table
 
 COUNTS = [Column("station_id", "id"), Column("time", "time")]
@@ -223,10 +224,12 @@ def test_a_table_of_measures_with_no_id_is_the_station_that_its_file_names(read)
     assert table.drop_columns("time").to_pylist() == [{"station_id": "bridge", "Flow": 1, "speed": 2}]
 
 
-def test_a_stray_space_does_not_split_a_station(read):
+def test_ids_that_differ_in_spaces_stay_distinct_and_are_pointed_out(read):
     ids = ["a", "a ", "a", "a", " a", " a"]
-    table = read("station_id,time\n" + "".join(f"{name},2024-01-01\n" for name in ids)).table
-    assert table["station_id"].to_pylist() == ["a"] * 4 + [" a"] * 2
+    with taking_notes() as notes:
+        table = read("station_id,time\n" + "".join(f"{name},2024-01-01\n" for name in ids)).table
+    assert table["station_id"].to_pylist() == ids
+    assert "'a ' and 'a' differ only in spaces, and count as two ids" in notes
 
 
 def test_a_long_table_with_an_unknown_id_column_is_not_taken_for_wide(read):
@@ -331,6 +334,7 @@ def test_parquet_and_csv_are_read_without_pandas(tmp_path):
     script = f"""
 import sys
 from roadgraph.config.sources import Source
+from roadgraph.readers.notes import taking_notes
 from roadgraph.readers.tables import Column, read_table
 columns = [Column("station_id", "id"), Column("time", "time")]
 rows = len(read_table(Source(path={str(tmp_path)!r}), columns, "Europe/Vienna", "infer").table)

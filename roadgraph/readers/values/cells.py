@@ -111,19 +111,17 @@ def parse_ids(cells: Cells) -> Parsed:
     return Parsed(cells)
 
 
-def mend_stray_spaces(ids: Cells) -> Cells:
-    """Join the one row of " a" to the many of "a". Ids that are each used more than once stay distinct."""
+def note_stray_spaces(ids: Cells) -> None:
+    """Point out ids such as " a" beside "a". They stay distinct, as all ids do."""
     if not any(b" " in (text := characters(chunk)) or b"\xa0" in text for chunk in chunks_of(ids)):
-        return ids
-    counts = pc.value_counts(ids.drop_null())
-    texts, uses = counts.field("values"), to_numpy(counts.field("counts"), np.int64)
-    strays = texts.filter(to_arrow((uses == 1) & matches(texts, r"^ | $|\x{a0}"))).to_pylist()
-    usual = set(texts.filter(to_arrow(uses >= 3)).to_pylist()) if strays else set()
-    mended = {text: tidy for text in strays if (tidy := text.replace("\u00a0", " ").strip()) in usual}
-    if not mended:
-        return ids
-    note(f"ids with stray spaces, such as {next(iter(mended))!r}, are read without them")
-    return rewrite(ids, lambda text: mended.get(text, text))
+        return
+    texts = pc.unique(ids.drop_null())
+    padded = texts.filter(to_arrow(matches(texts, r"^ | $|\x{a0}"))).to_pylist()
+    known = set(texts.to_pylist()) if padded else set()
+    for text in padded:
+        if (tidy := text.replace("\u00a0", " ").strip()) in known:
+            note(f"{text!r} and {tidy!r} differ only in spaces, and count as two ids")
+            return
 
 
 def characters(texts: pa.Array) -> bytes:
