@@ -104,6 +104,11 @@ def end_nodes(exits: Int32Array, side: int) -> Int32Array:
     return (exits >> 2) + np.array([1, side, -1, -side], np.int32)[exits & 3]
 
 
+def river_offset(side: int) -> int:
+    """How many blocks south of the centre the nearest river's far bank lies."""
+    return 6 if side > 24 else 2
+
+
 def _line_classes(offsets: Int64Array) -> NDArray[np.int8]:
     rules = [offsets % 64 == 32, offsets % 16 == 0, offsets % 8 == 0, offsets % 4 == 0]
     return np.select(rules, [TRUNK, PRIMARY, SECONDARY, TERTIARY], RESIDENTIAL).astype(np.int8)
@@ -130,7 +135,7 @@ def _lay_streets(side: int, line_class: NDArray[np.int8], random: np.random.Gene
 
 def _in_river(side: int) -> BoolArray:
     """Return which north-south blocks cross water, as [column, row]. Rivers run from west to east."""
-    bank = side // 2 - (6 if side > 24 else 2)
+    bank = side // 2 - river_offset(side)
     return np.broadcast_to((np.arange(side - 1) - bank) % RIVER_EVERY == 0, (side, side - 1))
 
 

@@ -20,7 +20,7 @@ from roadgraph.simulate.trips import simulate_trips
 MIN_SEGMENTS, MAX_SEGMENTS, MAX_TRIPS = 200, 10_000_000, 10_000_000
 MARKER, CONFIG = "simulated.json", "roadgraph.toml"
 # In the order in which they appear: a folder that has the routes has everything.
-RECORDS = ("counts.csv", "snapshots.csv", "nodes.csv", "cases.csv")
+RECORDS = ("counts.csv", "snapshots.csv", "nodes.csv", "cases.csv", "closures.csv")
 FILES = (*RECORDS, CONFIG, "network.parquet", "gps.parquet", "routes.parquet")
 BATCH_SEGMENTS = 500_000
 
@@ -97,21 +97,21 @@ def _write_trips(folder: Path, city: City, count: int, seed: int) -> dict[str, i
 def _write_records(folder: Path, city: City, seed: int) -> None:
     random = np.random.default_rng([seed, 2])
     snapshots, nodes = records.snapshot_tables(city, random)
-    frames = {"snapshots": snapshots, "nodes": nodes}
+    frames = {"snapshots": snapshots, "nodes": nodes, "closures": records.closure_table(city)}
     frames |= {"counts": records.count_table(city, random), "cases": records.case_table(city, random)}
     for name, frame in frames.items():
         frame.to_csv(folder / f"{name}.csv", index=False, date_format="%Y-%m-%dT%H:%M:%SZ")
 
 
 def _config(trips: int) -> str:
-    gps = 'gps = "gps.parquet" # or the true routes: routes = "routes.parquet"\n' if trips else ""
+    gps = 'gps = "gps.parquet" # or the true routes: routes = "routes.parquet"\nclosures = "closures.csv"\n'
     return f"""\
 # A simulated city. `roadgraph run {CONFIG}` runs every job on it.
 out = "results"
 
 [input]
 network = "network.parquet"
-{gps}counts = "counts.csv"
+{gps if trips else ""}counts = "counts.csv"
 snapshots = "snapshots.csv"
 nodes = "nodes.csv"
 cases = "cases.csv"

@@ -1,9 +1,9 @@
-"""The city's small tables: count stations, a bus network month by month, and an incident log."""
+"""The city's small tables: count stations, a bus network month by month, an incident log and closures."""
 
 import numpy as np
 import pandas as pd
 
-from roadgraph.simulate.city import CLASSES, SECONDARY, TERTIARY, City
+from roadgraph.simulate.city import CLASSES, NORTH, SECONDARY, SOUTH, TERTIARY, City, end_nodes, river_offset
 from roadgraph.simulate.tables import segment_ids
 from roadgraph.simulate.traffic import DAYS, START, demand_by_minute, true_speeds_kph
 
@@ -84,6 +84,16 @@ def case_table(city: City, random: np.random.Generator) -> pd.DataFrame:
             "response": responses[answer],
         }
     )
+
+
+def closure_table(city: City) -> pd.DataFrame:
+    """Two what-if scenarios: the central bridge, and the main streets into the central junction."""
+    centre, ends = city.side // 2 * (city.side + 1), end_nodes(city.exit, city.side)
+    bank = centre - river_offset(city.side) * city.side
+    on_bridge = np.isin(city.exit, [4 * bank + NORTH, 4 * (bank + city.side) + SOUTH])
+    scenarios = np.select([on_bridge, ends == centre], ["central bridge", "central junction"], "")
+    rows = np.flatnonzero(scenarios != "").astype(np.int32)
+    return pd.DataFrame({"scenario": scenarios[rows], "segment_id": segment_ids(city, rows).to_pylist()})
 
 
 def _main_roads(city: City, least_class: int, count: int, random: np.random.Generator) -> np.ndarray:

@@ -37,4 +37,4 @@ if __name__ == "__main__":
             die_writing(place, config)
             os._exit(0)
         ending = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        print(place, ending, list(roadgraph.open(config.out).run.stages), flush=True)
+        print(place, ending, roadgraph.open(config.out).run.run_id, flush=True)

@@ -31,20 +31,20 @@ def clean(city, tmp_path_factory):
 
 
 def litter(out):
-    run = roadgraph.open(out).run
-    listed = {Path(out, file.path) for output in run.stages.values() for file in output.files.values()}
+    outputs = [output for run in RunStore(str(out)).runs() for output in run.stages.values()]
+    listed = {Path(out, file.path) for output in outputs for file in output.files.values()}
     return [path for path in Path(out, "runs").rglob("*-*.*") if path not in listed and "tables" not in path.parts]
 
 
 def test_a_driver_killed_in_each_stage_resumes_and_readers_see_no_half_night(city, clean, tmp_path):
     config = every_job_config(city, tmp_path)
-    run_inline(config, ["network"])
+    last_night = run_inline(config, ["network"]).run.run_id
     command = [sys.executable, "-m", "tests.nightly.dying", city, tmp_path]
     deaths = subprocess.run(
         command, cwd=ROOT, capture_output=True, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"}
     )
     places = [stage.name for stage in plan(config)[1:]] + ["published.json"]
-    assert deaths.stdout.splitlines() == [f"{place} {-signal.SIGKILL} ['network']" for place in places], deaths.stderr
+    assert deaths.stdout.splitlines() == [f"{place} {-signal.SIGKILL} {last_night}" for place in places], deaths.stderr
     assert differing(run_inline(config), clean) == []
     assert litter(tmp_path) == []
 
@@ -155,4 +155,4 @@ def test_a_path_that_executors_cannot_see_is_refused_before_any_stage(city, tmp_
     config = load_config(embed_config(city, tmp_path), {key: "/proc/self/cwd/private"})
     with pytest.raises(ConfigError, match=message):
         run_pipeline(config, ["embed"], Elsewhere(config.spark))
-    assert os.listdir(tmp_path / "runs") == []
+    assert not (tmp_path / "runs").exists()

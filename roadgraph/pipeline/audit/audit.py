@@ -15,7 +15,10 @@ from roadgraph.pipeline.network.stored import load_network, load_segment_ids
 from roadgraph.pipeline.progress import watch_tasks
 
 PAGERANK_ROUNDS = 20
-ROUND_SETTINGS = {"spark.sql.execution.arrow.localRelationThreshold": "0"}  # or each plan would carry all the rows
+ROUND_SETTINGS = {
+    "spark.sql.execution.arrow.localRelationThreshold": "0",  # or each round's plan would carry all the rows
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "500000",  # a batch becomes a task in every round
+}
 
 
 def run(context: Context) -> None:
