@@ -99,6 +99,7 @@ def air() -> None:
         bounds = {"removal.test_from": first, "removal.test_until": last, "out": WORK / "us_air"}
         results = roadgraph.run(load_config(CONFIG, bounds))
         print(results.table("removal_backtest").to_pandas().to_string(index=False, float_format="%.4f"))
+        print("Average precision, mean over the months:", results.facts["removal"]["mean_over_periods"])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from roadgraph.config.sources import Source
 from roadgraph.network.columns import to_numpy
 from roadgraph.readers.values.cells import AmbiguousError, strings
 from roadgraph.readers.values.dates import read_date
-from roadgraph.readers.values.times import Calendar, DateOrderError, parse_times
+from roadgraph.readers.values.times import SERIAL_1970, Calendar, DateOrderError, parse_times
 from roadgraph.readers.values.zones import DAY
 from roadgraph.removal.periods import local_days, span_starts
 
@@ -58,6 +58,8 @@ def _as_date(text: str, unit: str) -> str:
     """Respell what the reader of dates does not know."""
     if unit:
         text = re.sub(r"^(\d{4})[\W_]*(\d\d?)$", rf"\1{unit}\2", text)
+    if re.fullmatch(r"[34]\d{4}", text):  # a spreadsheet's day number, from 1982 to 2036
+        return (date(1970, 1, 1) + timedelta(int(text) - SERIAL_1970)).isoformat()
     if short := SHORT_MONTH.fullmatch(text):
         month = f"1 {short[1]} {short[2]}"
         return month if _is_date(month) else text

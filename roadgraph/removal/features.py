@@ -67,7 +67,7 @@ def describe(series: Series, period: int, rows: Int64Array, which: str) -> tuple
     if which not in FEATURE_SETS:
         edges = whole.take(rows)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            for group in (_present, _last_weights, _past, _season, _ends):
+            for group in (_present, _last_weights, _past, _season, _churn_at_ends, _flows_at_ends):
                 for feature, column in group(series, period, edges):
                     features.append(feature)
                     columns.append(np.minimum(column, LARGEST).astype(np.float32))
@@ -172,7 +172,7 @@ def _season(series: Series, period: int, edges: Snapshot) -> Columns:
         yield Feature(name, "season", direction), column
 
 
-def _ends(series: Series, period: int, edges: Snapshot) -> Columns:
+def _churn_at_ends(series: Series, period: int, edges: Snapshot) -> Columns:
     """Say how readily the two ends have lost edges of late, and how many light edges they have."""
     whole, nodes = series.snapshot(period), series.nodes
     lost, had = np.zeros((2, nodes))
@@ -182,8 +182,35 @@ def _ends(series: Series, period: int, edges: Snapshot) -> Columns:
             lost += before.node_totals(after.weight_of(before.pair) == 0, nodes)
             had += before.node_totals(None, nodes)
     light = whole.node_totals(weight_rank(whole.weight, whole.weight) < LIGHT_SHARE, nodes)
-    for name, values in (("churn", lost / had), ("light_edges", light)):
-        at_ends = values[edges.source], values[edges.target]
-        yield Feature(f"lower_{name}", "churn at its ends"), np.minimum(*at_ends)
-        yield Feature(f"higher_{name}", "churn at its ends"), np.maximum(*at_ends)
+    yield from _at_ends("churn", "churn at its ends", lost / had, edges)
+    yield from _at_ends("light_edges", "churn at its ends", light, edges)
     yield Feature("light_edges_expected", "churn at its ends"), light[edges.source] * light[edges.target] / light.sum()
+
+
+def _flows_at_ends(series: Series, period: int, edges: Snapshot) -> Columns:
+    """Set the edge's last change against that of its ends, and look at how they fared one season ago."""
+    whole, before = series.snapshot(period), series.shifted(period, -1)
+    growth, _ = _node_changes(before, whole, series.nodes)
+    change = edges.weight / _weights(series, period, -1, edges)
+    yield Feature("change_to_ends", "weight trend"), change / np.minimum(growth[edges.source], growth[edges.target])
+    if (season := series.timeline.season) > 1:
+        then, following = series.shifted(period, -season), series.shifted(period, 1 - season)
+        growth, losses = _node_changes(then, following, series.nodes)
+        yield from _at_ends("growth_last_season", "season", growth, edges)
+        yield from _at_ends("losses_last_season", "season", losses, edges)
+
+
+def _node_changes(before: Snapshot | None, after: Snapshot | None, nodes: int) -> tuple[Float64Array, Float64Array]:
+    """Return the growth of each node's strength, and the share of its edges that it lost, light ones aside."""
+    if before is None or after is None:
+        return np.full(nodes, np.nan), np.full(nodes, np.nan)
+    solid = weight_rank(before.weight, before.weight) >= LIGHT_SHARE
+    lost = before.node_totals(solid & (after.weight_of(before.pair) == 0), nodes)
+    growth = after.node_totals(after.weight, nodes) / before.node_totals(before.weight, nodes)
+    return growth, lost / (before.node_totals(solid, nodes) + 2)
+
+
+def _at_ends(name: str, reason: str, values: Float64Array, edges: Snapshot) -> Columns:
+    at_ends = values[edges.source], values[edges.target]
+    yield Feature(f"lower_{name}", reason), np.minimum(*at_ends)
+    yield Feature(f"higher_{name}", reason), np.maximum(*at_ends)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import xgboost
 from numpy.typing import NDArray
 from scipy.optimize import minimize
@@ -69,19 +70,25 @@ class RiskModel:
         intercept, slope = np.median([UNCHANGED, *lines], axis=0)
         return replace(self, calibration=Line(float(intercept), max(float(slope), 0.1)))
 
-    def reasons(self, described: Sequence[Feature], features: Float32Array, rank: Float64Array) -> list[str]:
-        """Name, for each edge, the groups of features that raise its risk most."""
+    def reasons(self, described: Sequence[Feature], features: Float32Array, rank: Float64Array) -> pa.Array:
+        """Name, for each edge, the groups of features that do most to set its risk above or below the usual."""
         # Path attribution (Saabas): exact SHAP values would cost far more than the forecast itself.
         effects = self.trees.predict(xgboost.DMatrix(features), pred_contribs=True, approx_contribs=True)
         names = sorted({"weight", *(feature.reason for feature in described)})
         totals = effects[:, :-1] @ np.array([[feature.reason == name for name in names] for feature in described], "f4")
         totals[:, names.index("weight")] += self.first_guess.slope * (rank - 0.5)
+        raised = totals.sum(axis=1) > 0
+        totals[~raised] *= -1
         strongest = np.argsort(-totals, axis=1, kind="stable")[:, :REASONS]
-        strongest[np.take_along_axis(totals, strongest, axis=1) < SMALLEST_REASON] = len(names)
-        code = strongest @ (len(names) + 1) ** np.arange(strongest.shape[1])
+        strongest[:, 1:][np.take_along_axis(totals, strongest[:, 1:], axis=1) < SMALLEST_REASON] = len(names)
+        code = 2 * strongest @ (len(names) + 1) ** np.arange(strongest.shape[1]) + raised
         _, first, which = np.unique(code, return_index=True, return_inverse=True)
-        texts = [", ".join(names[name] for name in strongest[row] if name < len(names)) for row in first]
-        return [texts[text] for text in which.tolist()]
+        texts = [
+            ("raised by " if raised[row] else "lowered by ")
+            + ", ".join(names[name] for name in strongest[row] if name < len(names))
+            for row in first
+        ]
+        return pa.array(texts, pa.string()).take(which)
 
 
 def objective(described: Sequence[Feature]) -> Objective:

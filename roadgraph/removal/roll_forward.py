@@ -53,7 +53,7 @@ def roll_forward(series: Series, start: int, horizon: int, seed: int) -> Iterato
 def advance(safest_first: Snapshot, added: Snapshot, size: int) -> Snapshot:
     """Return `size` edges: all of `added`, and the safest of the others."""
     kept = safest_first.take(~np.isin(safest_first.pair, added.pair)).take(slice(size - len(added.pair)))
-    edges = Snapshot(*map(np.concatenate, zip(kept, added, strict=True)))
+    edges = Snapshot._make(np.concatenate((getattr(kept, name), getattr(added, name))) for name in Snapshot._fields)
     return edges.take(np.argsort(edges.pair))
 
 

@@ -34,7 +34,7 @@ class Snapshot(NamedTuple):
         return self.pair.astype(np.int32)
 
     def take(self, rows: NDArray[Any] | slice) -> Snapshot:
-        return Snapshot(*(column[rows] for column in self))
+        return Snapshot._make(column[rows] for column in self)
 
     def weight_of(self, pairs: Int64Array) -> Float32Array:
         """Return the weight of each of `pairs` in this period: 0 for one that is absent."""
@@ -43,7 +43,7 @@ class Snapshot(NamedTuple):
 
     def node_totals(self, values: NDArray[Any] | None, nodes: int) -> Float64Array:
         """Add up one value an edge at both of its ends. With no values, count the edges."""
-        return np.bincount(self.source, values, nodes) + np.bincount(self.target, values, nodes).astype(np.float64)
+        return (np.bincount(self.source, values, nodes) + np.bincount(self.target, values, nodes)).astype(np.float64)
 
     def listed_ends(self) -> tuple[Int32Array, Int32Array]:
         """Return sources and targets, each edge the way round that its rows had."""

@@ -31,6 +31,9 @@ class Period(NamedTuple):
     train: BoolArray
     """The same share of the removed edges and of the kept ones."""
 
+    def training_edges(self) -> tuple[Float32Array, BoolArray, Float64Array]:
+        return self.features[self.train], self.removed[self.train], self.draw[self.train]
+
 
 def load_period(series: Series, period: int, seed: int) -> Period:
     edges = series.snapshot(period)
@@ -45,7 +48,7 @@ def load_period(series: Series, period: int, seed: int) -> Period:
 
 def fit_models(period: Period, seed: int) -> Models:
     """Train on the period's training edges. There are no models where it lost no edge, or all."""
-    features, removed, draw = (column[period.train] for column in period[:3])
+    features, removed, draw = period.training_edges()
     if not has_both_classes(removed):
         return {}
     labels = {"true": removed, "shuffled": np.random.default_rng(seed).permutation(removed)}

@@ -112,7 +112,13 @@ def _report(context: Context, labels: Sequence[str], split: Split, rows: list[di
     context.facts.update(
         {name: ours.get(name) for name in ("average_precision", "roc_auc", "mean_risk", "removal_rate")},
         baseline_average_precision=baseline.get("average_precision"),
+        mean_over_periods={method: _mean_precision(rows[2:], method) for method in (row["method"] for row in rows[:2])},
         period=labels[-1],
         expected_removals=expected,
         summary=f"about {expected:,.0f} of the {len(risks):,} edges of {labels[-1]} will go; {verdict}",
     )
+
+
+def _mean_precision(rows: list[dict[str, Any]], method: str) -> float | None:
+    scores = [row["average_precision"] for row in rows if row["method"] == method and row["average_precision"]]
+    return float(np.mean(scores)) if scores else None

@@ -41,10 +41,7 @@ def run(context: Context) -> None:
     labels = series.timeline.labels
     lesson = split.train[-1] if named is None else stored.find_period(context, "removal.study.train_period", named)
     period = study.load_period(series, lesson, seed) if lesson in series.timeline.labelled else None
-    if (
-        period is None
-        or len(under_sample(period.removed[period.train], period.draw[period.train])) < 2 * classifiers.FOLDS
-    ):
+    if period is None or len(under_sample(*period.training_edges()[1:])) < 2 * classifiers.FOLDS:
         raise InputError(
             f"The study cannot train on {labels[lesson]}: it needs 15 edges that the next period lacks, and 15 that it "
             "has. Name another period in removal.study.train_period."
@@ -52,7 +49,7 @@ def run(context: Context) -> None:
     task = partial(_study_periods, snapshots, lesson, study.fit_models(period, seed), seed)
     context.map(task, stored.batches(snapshots, range(len(labels)), EDGES_A_TASK), "study")
 
-    features, removed, draw = (column[period.train] for column in period[:3])
+    features, removed, draw = period.training_edges()
     balanced = under_sample(removed, draw, classifiers.MAX_PER_CLASS)
     compare = partial(classifiers.cross_validated, feature_set(features[balanced], "indices"), removed[balanced], seed)
     compared = context.cluster.map(compare, classifiers.CLASSIFIERS, "classifiers")
@@ -103,6 +100,8 @@ def _report(context: Context, lesson: str, test_periods: Sequence[str]) -> None:
         + ", ".join(f"{name} {score:.2f}" for name, score in by_set.items())
         for test, by_set in accuracy.items()
     ]
-    null = scores.loc[scores["labels"] == "shuffled", "balanced_accuracy"].mean()
+    shuffled = scores[scores["labels"] == "shuffled"]
+    own = shuffled[shuffled["test"] == "same_period"]  # the later-period tests all rest on one shuffle
+    null = (own if len(own) else shuffled)["balanced_accuracy"].mean()
     summary = f"balanced accuracy {'; '.join(lines)}; shuffled labels {null:.2f}"
     context.facts.update(balanced_accuracy=accuracy, null_balanced_accuracy=null, summary=summary)

@@ -36,8 +36,10 @@ def run(context: Context) -> None:
     if not covered:
         raise InputError("No turn has a time, so there are no periods. Give the routes an enter_time, or pass GPS.")
     starts = np.array(sorted(covered))
-    times = [np.array(list(covered[start].values())) for start in starts]
-    whole = periods.whole_periods(starts, np.array([t.min() for t in times]), np.array([t.max() for t in times]))
+    earliest, latest = (
+        np.array([bound(list(covered[start].values())) for start in starts]) for bound in (np.min, np.max)
+    )
+    whole = periods.whole_periods(starts, earliest, latest)
     notes = [f"{label} is incomplete and left out" for label in periods.span_labels(starts[~whole], span)]
     starts = starts[whole]
     timeline = periods.build_timeline(periods.span_labels(starts, span), starts, True, config.removal.season)
