@@ -38,7 +38,7 @@ def text_keys(texts: pa.Array | pa.ChunkedArray) -> UInt64Array:
             wide = chunk.cast(pa.large_string())
             _, offsets, data = wide.buffers()
             bounds = np.frombuffer(offsets, np.int64)[wide.offset : wide.offset + len(wide) + 1]
-            keys.append(_hash_texts(bounds.copy(), np.frombuffer(data, np.uint8).copy()))
+            keys.append(_hash_texts(bounds - bounds[0], np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]].copy()))
     return np.concatenate(keys)
 
 

@@ -44,7 +44,7 @@ FAULTS = {
     "lon": "is not a longitude",
     "lat": "is not a latitude",
 }
-SERIES_IDS = ("station_id", "vehicle_id", "trip_id")  # a series of one row is a slip, never an id of its own
+SERIES_IDS = ("station_id", "vehicle_id", "trip_id")  # where a stray space would split one series in two
 DEGREES = {"lon": 180, "lat": 90}
 
 
