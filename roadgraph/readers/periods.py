@@ -23,8 +23,7 @@ PARTS_OF_A_YEAR = (
     re.compile(rf"(?P<number>\d)(?P<unit>[qthsw])[\W_]*{_YEAR}"),
 )
 NUMBERED = re.compile(r"(?P<prefix>\D*?)(?P<number>(?:(?<!\w)-)?\d{1,7})(?:\.0+)?")
-CALENDAR = re.compile(r"\D*(19|20)\d\d(\d\d)?")
-SHORT_MONTH = re.compile(r"([^\W\d]{3,})\.?[-/'](\d\d)")  # Jan-16, as spreadsheets show a month
+CALENDAR = re.compile(r"(19|20)\d\d(\d\d)?|\D+\d+")
 ZONED = re.compile(r":\d\d.*(z|utc|gmt|[+-]\d\d(:?\d\d)?)$|^\d{9,}$")
 
 
@@ -37,7 +36,7 @@ def parse_periods(texts: Sequence[str], source: Source, timezone: str, unit: str
         texts = [_as_date(text.strip().casefold(), unit) for text in texts]
         numbered = [NUMBERED.fullmatch(text) for text in texts]
         found = [match for match in numbered if match]
-        undated = [match for match in found if not (CALENDAR.fullmatch(match[0]) and _is_date(match[0]))]
+        undated = [match for match in found if not _is_date(match[0])]
         if 2 * len(undated) > len(texts) and len({match["prefix"] for match in found}) == 1:
             return np.array([float(match["number"]) if match else np.nan for match in numbered]), False
         texts = [_not_a_number(text) for text in texts]
@@ -60,9 +59,6 @@ def _as_date(text: str, unit: str) -> str:
         text = re.sub(r"^(\d{4})[\W_]*(\d\d?)$", rf"\1{unit}\2", text)
     if re.fullmatch(r"[34]\d{4}", text):  # a spreadsheet's day number, from 1982 to 2036
         return (date(1970, 1, 1) + timedelta(int(text) - SERIAL_1970)).isoformat()
-    if short := SHORT_MONTH.fullmatch(text):
-        month = f"1 {short[1]} {short[2]}"
-        return month if _is_date(month) else text
     if re.fullmatch(r"\d{4}\.1", text):
         raise AmbiguousError(f"'{text}' may be January, or an October that lost its zero. Write {text[:4]}-01 or -10.")
     part = next(filter(None, (pattern.fullmatch(text) for pattern in PARTS_OF_A_YEAR)), None)
@@ -78,7 +74,7 @@ def _as_date(text: str, unit: str) -> str:
 
 
 def _is_date(text: str) -> bool:
-    return read_date(text).day_first is not None
+    return bool(CALENDAR.fullmatch(text)) and read_date(text).day_first is not None
 
 
 def _not_a_number(text: str) -> str:
