@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from roadgraph.errors import RoadgraphError
-from roadgraph.pipeline.store.runs import Run
+from roadgraph.pipeline.store.runs import REPORT, Run
 
 if TYPE_CHECKING:
     import geopandas
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
     from roadgraph.pipeline.cases.desk import CaseDesk
+    from roadgraph.pipeline.eta.predictor import Predictor
 
 
 class Results:
@@ -35,7 +36,12 @@ class Results:
     @property
     def facts(self) -> dict[str, dict[str, Any]]:
         """Each stage's counts and scores."""
-        return {name: stage.facts for name, stage in self.run.stages.items()}
+        return {name: stage.facts for name, stage in self.run.stages.items() if name != REPORT}
+
+    @property
+    def report(self) -> str:
+        """The path or URI of this run's HTML report."""
+        return self.run.report_file
 
     def table(self, name: str, geometry: bool = False) -> pa.Table:
         """Return a result table. One that several stages add to, such as `rejects`, comes as one.
@@ -101,6 +107,12 @@ class Results:
         from roadgraph.embedding.reference import keyed_vectors
 
         return keyed_vectors(self.table("embeddings"))
+
+    def travel_times(self, network: Any = None) -> Predictor:
+        """Load the travel-time model, on the run's own network or on a newer one, given as a path or a source."""
+        from roadgraph.pipeline.eta.predictor import Predictor
+
+        return Predictor(self.run, network)
 
     def cases(self) -> CaseDesk:
         """Return the case library, to query it and to give feedback."""

@@ -37,4 +37,5 @@ def run_job(config: Config, stages: Sequence[str] | None) -> Run:
             print(f"{name}: {output.facts['summary']}")
     tables = sorted({table for output in run.stages.values() for table in output.table_names()})
     print(f"Tables in {run.tables_location}: {', '.join(tables)}")
+    print(f"Report: {run.report_location}")
     return run

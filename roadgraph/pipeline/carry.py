@@ -8,7 +8,7 @@ from roadgraph.errors import InputError
 from roadgraph.pipeline.fingerprint import content, own_origin
 from roadgraph.pipeline.graph import STAGES
 from roadgraph.pipeline.store.files import StageOutput
-from roadgraph.pipeline.store.runs import Run, RunStore
+from roadgraph.pipeline.store.runs import REPORT, Run, RunStore
 
 SHARED_TABLES = {"rejects", "tuning_trials"}
 
@@ -20,7 +20,7 @@ def carry_forward(
     standing, dropped = dict(outputs), {}
     fresh_tables = {table for output in outputs.values() for table in output.table_names()} - SHARED_TABLES
     for name, output in published.stages.items():  # each comes after those that it read
-        if name in outputs:
+        if name in outputs or name == REPORT:
             continue
         changed = [
             upstream

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from roadgraph.config import Config
 from roadgraph.errors import ConfigError
-from roadgraph.pipeline import audit, cases, critical, embedding, eta, forecast, network, removal, report, trips
+from roadgraph.pipeline import audit, cases, critical, embedding, eta, forecast, network, removal, trips
 from roadgraph.pipeline.stage import Stage
 
-JOBS = (network, embedding, trips, critical, eta, forecast, removal, cases, audit, report)
+JOBS = (network, embedding, trips, critical, eta, forecast, removal, cases, audit)
 STAGES = {stage.name: stage for job in JOBS for stage in job.STAGES}
 
 

@@ -24,7 +24,7 @@ from roadgraph.pipeline.stage import Stage
 from roadgraph.pipeline.store.files import Origin, StageOutput, Writer
 from roadgraph.pipeline.store.records import DamagedRecord, write_record
 from roadgraph.pipeline.store.retention import expired, sweep
-from roadgraph.pipeline.store.runs import Run, RunStore
+from roadgraph.pipeline.store.runs import REPORT, Run, RunStore
 from roadgraph.pipeline.summary import FILE as SUMMARY_FILE
 from roadgraph.pipeline.summary import Summary
 from roadgraph.pipeline.visibility import check_executors
@@ -107,26 +107,41 @@ class _Night:
         settings = self.config.model_dump(mode="json", exclude={"spark"})
         run = Run(self.store.root, self.run_id, outputs, settings, self.day)
         if self.is_backfill:
-            run = replace(run, status="backfill")
-            self.store.save(run)
+            run = self._save(replace(run, status="backfill"))
             log.warning("%s lies before the published run's day. This backfill is in %s.", self.day, run.folder)
             self.summary.status, self.summary.run_id = "backfill", run.run_id
             return run
         if self.published:
             run = replace(run, stages=outputs | self._carry(self.published, outputs))
-            if (run.stages, run.settings) == (self.published.stages, self.published.settings):
+            if self._repeats(run, self.published):
                 self.store.publish(self.published)  # mends the links
                 log.info("Nothing has changed since run %s.", self.published.run_id)
                 self.summary.status, self.summary.run_id = "unchanged", self.published.run_id
+                self.summary.report = self.published.report_location
                 return self.published
         self.summary.run_id = run.run_id
         self._check(run, outputs)
-        self.store.save(run)
+        run = self._save(run)
         self.store.publish(run)
-        self.summary.status = "published"
+        self.summary.status, self.summary.report = "published", run.report_location
         for name, dropped in self.summary.dropped.items():
             tables = ", ".join(dropped["tables"]) or "no table"
             log.warning("No longer published: %s (%s), as %s.", name, tables, dropped["reason"])
+        return run
+
+    def _repeats(self, run: Run, published: Run) -> bool:
+        stages = dict(published.stages)
+        report = stages.pop(REPORT, None)
+        is_same = (run.stages, run.settings) == (stages, published.settings)
+        return is_same and report is not None and self.store.is_intact(report)
+
+    def _save(self, run: Run) -> Run:
+        from roadgraph.pipeline.report.write import with_report  # a night with nothing to do spares its imports
+
+        self.store.confirm_hold()
+        run = with_report(run, self.previous, self.summary, self.config)
+        self.store.save(run)
+        self.summary.report = run.report_location
         return run
 
     def _find(self, stage: Stage, fits: Callable[[StageOutput], bool]) -> StageOutput | None:
@@ -167,10 +182,11 @@ class _Night:
         checks = run_checks(self.previous.stages, outputs, self.config.nightly)
         self.summary.checks = [check._asdict() for check in checks]
         if failed := [str(check) for check in checks if not check.passed]:
-            self.store.save(replace(run, status="rejected"))
+            self._save(replace(run, status="rejected"))
             self.summary.status = "rejected"
             raise CheckError(
                 f"Not published. {'; '.join(failed)}. Run {self.previous.run_id} stays published. "
+                f"This run's report is {self.summary.report}. "
                 f"If the change is real: roadgraph runs {run.root} --publish {run.run_id}"
             )
 

@@ -16,6 +16,7 @@ class Summary:
     error: str | None = None
     run_id: str | None = None
     published_run_id: str | None = None
+    report: str | None = None
     started: str = field(default_factory=lambda: datetime.now(UTC).isoformat())
     seconds: float = 0.0
     stages: dict[str, dict[str, Any]] = field(default_factory=dict)

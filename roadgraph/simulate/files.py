@@ -13,15 +13,11 @@ import pyarrow.parquet as pq
 
 from roadgraph.errors import ConfigError, StoreError
 from roadgraph.schema import ROUTES
-from roadgraph.simulate import records, tables
+from roadgraph.simulate import CONFIG, FILES, MARKER, records, tables
 from roadgraph.simulate.city import City, build_city
 from roadgraph.simulate.trips import simulate_trips
 
 MIN_SEGMENTS, MAX_SEGMENTS, MAX_TRIPS = 200, 10_000_000, 10_000_000
-MARKER, CONFIG = "simulated.json", "roadgraph.toml"
-# In the order in which they appear: a folder that has the routes has everything.
-RECORDS = ("counts.csv", "snapshots.csv", "nodes.csv", "cases.csv", "closures.csv")
-FILES = (*RECORDS, CONFIG, "network.parquet", "gps.parquet", "routes.parquet")
 BATCH_SEGMENTS = 500_000
 
 log = logging.getLogger("roadgraph")

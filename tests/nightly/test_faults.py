@@ -113,7 +113,7 @@ class FillingDisk:
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's always-full device")
-@pytest.mark.parametrize("writes", range(10))  # each file, manifest and record of the run, and the pointer
+@pytest.mark.parametrize("writes", range(11))  # each file, manifest and record of the run, its report and the pointer
 def test_a_disk_that_fills_at_any_write_keeps_the_last_night(toy, writes):
     toy.run()
     toy.write("network", "5 6 7 8 ")

@@ -119,6 +119,8 @@ def test_nights_on_s3_reuse_rebuild_expire_and_roll_back(server, place, toy):
     kept = objects(server, place)
     assert sum("/doubles/" in key for key in kept) == 3 * 4
     assert any(key.endswith("/out/counts") for key in kept)
+    assert results.run.report_location == f"{toy.out}/published/report.html"
+    assert kept[results.run.report_location.split("/", 3)[3]] == b"<p>fine</p>"
 
 
 def test_a_wrong_key_or_bucket_is_one_clear_error(server, place, city, monkeypatch):

@@ -40,7 +40,6 @@ def _double(context):
 def _forecast(context):
     error = _numbers(context.config.input.counts)[0] / 100
     context.out.table("forecasts", pa.table({"n": [error]}))
-    context.out.document("report.html", b"<p>fine</p>")
     context.facts["backtest_wape"] = error
 
 
@@ -65,6 +64,7 @@ class Toy:
         self.before_stage = lambda name, context: None
         for module in ("graph", "carry"):
             monkeypatch.setattr(f"roadgraph.pipeline.{module}.STAGES", STAGES)
+        monkeypatch.setattr("roadgraph.pipeline.report.write.Report.html", lambda report: b"<p>fine</p>")
         for name in WORK:
             module = types.SimpleNamespace(run=lambda context, name=name: self._do(name, context))
             monkeypatch.setitem(sys.modules, f"toy_{name}", module)

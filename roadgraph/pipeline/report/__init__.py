@@ -1,5 +1,1 @@
-"""The morning report."""
-
-from roadgraph.pipeline.stage import Stage
-
-STAGES: tuple[Stage, ...] = ()
+"""The morning report. It is no planned stage: the runner adds it to each run that it saves."""

@@ -21,6 +21,7 @@ from roadgraph.pipeline.store.lock import hold
 from roadgraph.pipeline.store.records import DamagedRecord, from_manifest, read_record, to_manifest, write_record
 
 POINTER, RUN_RECORD, MANIFEST = "published.json", "run.json", "manifest.json"
+REPORT, REPORT_FILE = "report", "report.html"
 RUN_ID = re.compile(r"\d{8}T\d{12}Z")
 Status = Literal["passed", "backfill", "rejected"]
 
@@ -53,6 +54,22 @@ class Run:
         if self.status != "passed":
             return self.folder
         return self.root if "://" in self.root else f"{self.root}/{view.LINK}"
+
+    @property
+    def report_file(self) -> str:
+        """This run's own report, whatever is published later."""
+        (file,) = self.stage(REPORT).files.values()
+        return f"{self.root}/{file.path}"
+
+    @property
+    def report_location(self) -> str:
+        """Where to send users for the report, right after this run."""
+        folder = f"{self.root}/{view.LINK}" if self.status == "passed" else f"{self.folder}/{view.FOLDER}"
+        location = f"{folder}/{REPORT_FILE}"
+        if "://" in self.root:
+            return location if self.status == "passed" else self.report_file
+        is_linked = os.path.exists(location) and os.path.samefile(location, self.report_file)
+        return location if is_linked else self.report_file
 
 
 class RunStore:
@@ -160,6 +177,9 @@ class RunStore:
         write_record(f"{self.root}/{POINTER}", {"run_id": run.run_id, "day": str(run.day), **view.index(run)})
         if linked:
             view.point_at(run)
+        if not self.is_local and REPORT in run.stages:  # an object store has no links
+            with self.reporting_errors():
+                self.filesystem.copy_file(resolve(run.report_file)[1], f"{self.path}/{view.LINK}/{REPORT_FILE}")
 
     def _require_files(self, run: Run) -> None:
         sizes = {entry.path: entry.size for entry in self.entries("runs")}

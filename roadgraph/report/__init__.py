@@ -1,0 +1,1 @@
+"""The morning report as one HTML page: what it can hold, and how that is drawn."""
