@@ -25,7 +25,7 @@ class WalkSettings(Section):
     """Walks from each segment."""
     length: int = Field(default=30, ge=2, le=1000)
     """Segments in a walk."""
-    eta: float = Field(default=0.45, ge=0, le=1)
+    eta: float = Field(default=0.35, ge=0, le=1)
     """Multiview: the weight of topology against mobility."""
     p: float | None = Field(default=None, gt=0)
     """Multiview: damps outward steps in the topology view (default 4). node2vec, tralink: damps the step back (1)."""
@@ -35,6 +35,8 @@ class WalkSettings(Section):
     """Multiview: damps steps to a neighbour of the previous segment."""
     prior: float = Field(default=1, gt=0)
     """Multiview: imaginary trips spread evenly over each segment's legal turns."""
+    attributes: float = Field(default=1, ge=0, le=10)
+    """Multiview with trips: the weight of busy roads' heading and speed limit in the vectors. 0 is the paper's."""
     keep: bool = False
     """Also store the walks as a table."""
 

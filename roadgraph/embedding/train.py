@@ -6,6 +6,7 @@ import numpy as np
 
 from roadgraph.arrays import Float32Array, Int32Array, Int64Array
 from roadgraph.config.embedding import EmbeddingSettings
+from roadgraph.embedding.attributes import add_attributes, learnt_dimensions
 from roadgraph.embedding.simd import aligned_table, blocks_for
 from roadgraph.embedding.skipgram import train_batch
 from roadgraph.embedding.start import starting_vectors
@@ -26,11 +27,17 @@ class Trained(NamedTuple):
 
 
 def train_patch(
-    patch: Patch, weights: Float32Array, training: Training, settings: EmbeddingSettings, seed: int
+    patch: Patch,
+    weights: Float32Array,
+    attributes: Float32Array,
+    training: Training,
+    settings: EmbeddingSettings,
+    seed: int,
 ) -> Trained:
     """Return the mean of each member's word and context vectors after one pass, and how often it was visited."""
-    blocks, window, negatives = blocks_for(settings.dimensions), settings.window, settings.negatives
-    words = starting_vectors(patch, weights, settings.dimensions, seed)
+    dimensions = learnt_dimensions(settings.dimensions, attributes)
+    blocks, window, negatives = blocks_for(dimensions), settings.window, settings.negatives
+    words = starting_vectors(patch, weights, dimensions, seed)
     words *= START_NORM
     contexts = aligned_table(len(patch), blocks)
     contexts[:] = words
@@ -46,7 +53,8 @@ def train_patch(
         rate, stream = first_rate * max(0.01, 1 - done / total), random.integers(2**64, dtype=np.uint64)
         train_batch(words, contexts, blocks, corpus, noise, window, negatives, SHIFT, rate, stream)
         done += (corpus.ends - corpus.starts).sum()
-    return Trained((words + contexts)[:, : settings.dimensions] / 2, visits)
+    vectors = (words + contexts)[:, :dimensions] / 2
+    return Trained(add_attributes(vectors, patch, attributes) if dimensions < settings.dimensions else vectors, visits)
 
 
 def _noise_pool(visits: Int64Array, random: np.random.Generator) -> Int32Array:

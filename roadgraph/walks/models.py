@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from roadgraph.arrays import Float32Array, Int32Array, Int64Array, kernel
 from roadgraph.config.embedding import WalkSettings
 from roadgraph.network.model import Graph, Network
 from roadgraph.partition.patches import Patch
+from roadgraph.walks.attributes import NO_ATTRIBUTES, attribute_view
 
 # A step's kind, seen from the segment before: back to it, to a neighbour of it, further out, or a walk's first step.
 BACK, COMMON, OUTWARD, FIRST = range(4)
@@ -24,9 +25,13 @@ class WalkModel:
     layer_bias: Float32Array
     layers: Float32Array
     """Weights of the network's legal turns or, after `on_patch`, of the patch's edges."""
+    attributes: Float32Array = field(default_factory=lambda: NO_ATTRIBUTES)
+    """A row for each segment or member, or none. They change no step: the trainer adds them to the vectors."""
 
     def on_patch(self, patch: Patch, turns: Graph) -> WalkModel:
-        return replace(self, layers=_turns_to_edges(patch.topology, patch.members, turns, self.layers))
+        layers = _turns_to_edges(patch.topology, patch.members, turns, self.layers)
+        attributes = self.attributes[patch.members] if len(self.attributes) else NO_ATTRIBUTES
+        return replace(self, layers=layers, attributes=attributes)
 
     def step_weights(self, patch: Patch) -> Float32Array:
         """Return the weights [edges, KINDS] on the patch that `on_patch` was given."""
@@ -43,9 +48,10 @@ def multiview_model(network: Network, counts: Float32Array | None, settings: Wal
         counts = np.zeros(len(network.turn_targets), np.float32)
     adjustment = 1 / np.array([settings.q or 1, settings.r, settings.p or 4])
     mobility = turn_probabilities(network.turns, counts, settings.prior)
-    return _model(
+    model = _model(
         settings.eta * np.append(adjustment, 1), [((1 - settings.eta) * np.append(1 - adjustment, 1), mobility)]
     )
+    return replace(model, attributes=attribute_view(network, counts, settings.attributes))
 
 
 def tralink_model(static: Float32Array, dynamic: Float32Array, p: float, q: float) -> WalkModel:

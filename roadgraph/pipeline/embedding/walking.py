@@ -46,6 +46,9 @@ class WalkPlan:
         patch = Patch(**{field.name: arrays.pop(field.name) for field in fields(Patch)})
         return patch, WalkModel(**arrays).step_weights(patch)
 
+    def attributes(self, number: int) -> Float32Array:
+        return self.written.arrays(f"{WORK}patch/{number}", ["attributes"])["attributes"]
+
     def walker(self, patch: Patch, weights: Float32Array) -> PatchWalker:
         return PatchWalker(patch, weights, self.settings, self.seed)
 
