@@ -55,7 +55,10 @@ class SegmentLookup:
 
     def find(self, segment_ids: pa.Array | pa.ChunkedArray) -> Int32Array:
         """Return each id's segment number, or -1 where the network has no such id."""
-        return _probe_slots(self._keys, self._slots, text_keys(segment_ids))
+        return self.find_keys(text_keys(segment_ids))
+
+    def find_keys(self, keys: UInt64Array) -> Int32Array:
+        return _probe_slots(self._keys, self._slots, keys)
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""What segment vectors are worth, measured on the city at hand."""
