@@ -18,7 +18,4 @@ def match(
 ) -> None:
     """Match GPS fixes to routes, and derive each segment's flow and speed."""
     flags = {"input.network": network, "input.gps": gps, "input.routes": routes, "out": out}
-    settings = job_config(config, assignments, flags)
-    if "use_embeddings" not in settings.traffic.model_fields_set:  # training would take longer than matching
-        settings = job_config(config, assignments, flags | {"traffic.use_embeddings": False})
-    run_job(settings, ["routes", "traffic"])
+    run_job(job_config(config, assignments, flags), ["routes", "traffic"])

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from roadgraph.config.base import Section
 
+ONLY_SLOT = "all"  # of a state that has no times
+
 
 class TrafficSettings(Section):
     """Turn counts and the traffic state."""
@@ -24,8 +26,8 @@ class TrafficSettings(Section):
     """A faster traversal counts for flow but not for speed."""
     max_stop_s: float = Field(default=180, gt=0)
     """A traversal that takes this much longer than walking is a parked vehicle: it counts for flow only."""
-    use_embeddings: bool = True
-    """Whether estimates draw on the segments' vectors. `roadgraph match` trains none unless this is set."""
+    use_embeddings: bool = False
+    """Whether estimates draw on the segments' vectors too. The state then waits for `embed`."""
     count_measure: str | None = None
     """The column of `input.counts` that counts all vehicles, which scales probe flow. By default, the one called
     `flow`, `flow_vph`, `count`, `volume` or `vehicles`."""

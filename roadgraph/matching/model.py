@@ -18,27 +18,34 @@ class Model(NamedTuple):
     max_gap: float
     spacing: float = 3.0
     """A fix closer than this many errors to the one before tells the time, but nothing new about the way."""
-    independent: float = 8.0
+    spacing_jitters: float = 4.0
+    """Nor does one closer than this many times the trip's own scatter from fix to fix."""
+    independent: float = 5.0
     """Fixes closer than this many errors share much of their error, and weigh less."""
-    tail: float = 4.0
+    last_weight: float = 1.5
+    """Of a trip's last fix, which nothing after it draws forward."""
+    tail: float = 3.0
     """The degrees of freedom of the errors' Student distribution."""
     near: float = 5.0
     """Candidates lie within this many errors, plus `near_factor` times the distance of the nearest street."""
     near_factor: float = 1.5
-    detour_m: float = 8.0
+    detour_m: float = 17.0
     """The detour that costs one nat between fixes at the same moment ..."""
-    detour_m_per_s: float = 0.7
+    detour_m_per_s: float = 0.8
     """... and how it grows with the time between them."""
     haste: float = 3.0
     """For each factor of e by which the fixes outrun the road's speed."""
-    stand: float = 3.0
-    sliver: float = 0.5
-    skip: float = 10.0
-    """Calling a fix an outlier."""
-    restart: float = 30.0
+    skip: float = 12.0
+    """Calling a fix an outlier. A run of outliers costs it again only every `burst_s`."""
+    burst_s: float = 12.0
+    noisy: float = 3.0
+    """The most that a step costs through noise alone."""
+    restart: float = 40.0
     """Breaking the trip into pieces."""
-    beam: float = 8.0
+    beam: float = 14.0
     """States that cost this much more than the best are dropped."""
+    beam_m: float = 300.0
+    """Nor does a search go on for a way that is this much longer than the best."""
 
 
 def model_of(settings: MatchingSettings) -> Model:
@@ -55,12 +62,16 @@ def emission(model: Model, distance: float) -> float:
 
 @inline_kernel
 def detour_cost(model: Model, elapsed_s: float) -> float:
-    """The cost of each metre by which a route exceeds the straight line between two fixes."""
+    """The cost of each metre by which a route differs from the straight line between two fixes."""
     return 1 / (model.detour_m + model.detour_m_per_s * min(elapsed_s, LONGEST_STEP_S))
 
 
 @inline_kernel
-def haste(model: Model, free_s: float, elapsed_s: float) -> float:
-    """ST-Matching's temporal term, one-sided: traffic makes any road slow, but none much faster than its speed."""
+def misfit(model: Model, per_metre: float, short_m: float, free_s: float, elapsed_s: float) -> float:
+    """The costs of a route that are no sum over its segments.
+
+    The sum credits a route for being `short_m` shorter than the straight line; this turns the credit into a cost.
+    ST-Matching's temporal term is one-sided: traffic makes any road slow, but none much faster than its speed.
+    """
     ratio = free_s / (1.2 * elapsed_s + 3)
-    return model.haste * np.log(min(ratio, 3.0)) if ratio > 1 else 0.0
+    return 2 * per_metre * max(short_m, 0.0) + (model.haste * np.log(min(ratio, 3.0)) if ratio > 1 else 0.0)

@@ -17,8 +17,8 @@ ROAD = np.dtype(
 TURN = np.dtype([("target", np.uint32), ("cost", np.float32)])
 FAST_KPH = 60
 SLOW_ROAD_EFFORT = 0.3  # how much more a metre costs on a road of no speed than on a fast one
-TURN_COST = 0.7  # in nats, of a right angle at a junction
-U_TURN_COST = 5.0
+TURN_COST = 1.0  # in nats, of a right angle at a junction
+U_TURN_COST = 4.0
 U_TURN_BEND = 1.9  # one minus the cosine of 154 degrees
 
 

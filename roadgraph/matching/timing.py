@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from roadgraph.arrays import Int32Array, kernel
 from roadgraph.matching.model import Model
 
+SLIVER = 0.7  # errors
+
 # `start` and `stop` are offsets on the plane, where the vehicle comes and goes.
 ROW = np.dtype(
     [("enter", np.float64), ("segment", np.int32)] + [(name, np.float32) for name in ("start", "stop", "travel_s")],
@@ -55,9 +57,9 @@ def lay_out(
     marks = marks[: _drop_leaps(marks[:marked], model.max_speed)]
 
     # A sliver at either end is more likely the fix's error than a street that was driven.
-    if count > 1 and rows[count - 1].stop < model.sliver * model.error:
+    if count > 1 and rows[count - 1].stop < SLIVER * model.error:
         count -= 1
-    first = int(count > 1 and rows[0].stop - rows[0].start < model.sliver * model.error)
+    first = int(count > 1 and rows[0].stop - rows[0].start < SLIVER * model.error)
     after, free_s, start = 1, 0.0, marks[0].time
     for at in range(count):
         row = rows[at]

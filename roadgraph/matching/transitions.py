@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from roadgraph.arrays import Float32Array, Int32Array, kernel
-from roadgraph.matching.model import Model, detour_cost, emission, haste
+from roadgraph.arrays import Float32Array, Int32Array, inline_kernel, kernel
+from roadgraph.matching.model import Model, detour_cost, emission, misfit
 from roadgraph.matching.roads import Roads
 from roadgraph.matching.steps import MAX_CANDIDATES
 from roadgraph.network.heap import pop, push
 
-MAX_LIVE = 12
+MAX_LIVE = 16
 CARRIED = 3  # states that may treat a fix as an outlier
 HEAP_SIZE = 1 << 18
 NONE = -1
@@ -32,11 +32,14 @@ STATE = np.dtype(
 LIVE = np.dtype([("cost", np.float64), ("state", np.int64)])
 # The best way to a segment's end in the search `seen`, and the segment's candidate in the search `wanted`.
 LABEL = np.dtype(
-    [(name, np.float32) for name in ("cost", "metres_left", "free_s")]
+    [(name, np.float32) for name in ("cost", "metres_left", "free_s", "short_m")]
     + [(name, np.int32) for name in ("before", "state", "seen", "wanted", "candidate")]
 )
 # The best way to a candidate: from `state`, by way of the segment `before` (NONE if it never leaves its own).
-ARRIVAL = np.dtype([("cost", np.float64), ("emission", np.float64), ("state", np.int32), ("before", np.int32)])
+# `least` is what any way to it costs beyond the straight line to the fix.
+ARRIVAL = np.dtype(
+    [(name, np.float64) for name in ("cost", "emission", "least")] + [("state", np.int32), ("before", np.int32)]
+)
 
 
 class Workspace(NamedTuple):
@@ -74,16 +77,14 @@ def find_arrivals(
     searches[0] += 1
     search, step = searches[0], steps[now]
     per_metre = detour_cost(model, step.arrive - steps[now - 1].leave)
-    farthest = candidates[-1].distance
-    least = np.inf  # that a way still costs, beyond the straight line to the fix
+    beam, farthest = min(model.beam, model.beam_m * per_metre), candidates[-1].distance
     for at in range(len(candidates)):
         candidate, arrival = candidates[at], arrivals[at]
         arrival.cost, arrival.emission = np.inf, step.weight * emission(model, candidate.distance)
+        arrival.least = np.inf
         if candidate.offset > 0:  # a segment's start is no better than the end of the one before
             labels[candidate.segment].wanted, labels[candidate.segment].candidate = search, at
-            least = min(least, arrival.emission - per_metre * candidate.distance)
-    if least == np.inf:
-        return
+            arrival.least = arrival.emission - per_metre * candidate.distance
 
     size = 0
     for entry in live:
@@ -96,19 +97,21 @@ def find_arrivals(
         metres_left = model.max_speed * elapsed + origin.drift + model.near * model.error
         if label.wanted == search:
             ahead, arrival = candidates[label.candidate].offset - state.offset, arrivals[label.candidate]
-            total = cost + per_metre * road.effort * ahead + arrival.emission + haste(model, ahead * road.pace, elapsed)
+            total = cost + per_metre * road.effort * ahead + arrival.emission
+            total += misfit(model, per_metre, straight - ahead, ahead * road.pace, elapsed)
             if 0 <= ahead <= metres_left and total < arrival.cost:
                 arrival.cost, arrival.state, arrival.before = total, entry.state, NONE
-                ceiling = min(ceiling, total + model.beam)
+                ceiling = min(ceiling, total + beam)
         rest = max(road.length - state.offset, 0.0)
         cost += per_metre * road.effort * rest
         away = np.sqrt((step.x - road.x) ** 2 + (step.y - road.y) ** 2)
         if rest + away - farthest <= metres_left and (label.seen != search or cost < label.cost):
-            label.cost, label.metres_left, label.free_s = cost, metres_left - rest, rest * road.pace
-            label.before, label.state, label.seen = NONE, entry.state, search
+            label.cost, label.metres_left, label.short_m = cost, metres_left - rest, straight - rest
+            label.free_s, label.before, label.state, label.seen = rest * road.pace, NONE, entry.state, search
             size = push(heap_costs, heap_items, size, np.float32(cost + per_metre * away), state.segment)
 
-    while size and heap_costs[0] + least < ceiling:
+    limit = _limit(arrivals, len(candidates), ceiling)
+    while size and heap_costs[0] < limit:
         segment = np.uint32(heap_items[0])
         size = pop(heap_costs, heap_items, size)
         here = labels[segment]
@@ -121,19 +124,28 @@ def find_arrivals(
             cost = here.cost + turns[turn].cost
             if label.wanted == search:
                 ahead, arrival = candidates[label.candidate].offset, arrivals[label.candidate]
-                elapsed = step.arrive - steps[states[here.state].step].leave
                 total = cost + per_metre * road.effort * ahead + arrival.emission
-                total += haste(model, here.free_s + ahead * road.pace, elapsed)
+                elapsed = step.arrive - steps[states[here.state].step].leave
+                total += misfit(model, per_metre, here.short_m - ahead, here.free_s + ahead * road.pace, elapsed)
                 if ahead <= here.metres_left and total < arrival.cost:
                     arrival.cost, arrival.state, arrival.before = total, here.state, segment
-                    ceiling = min(ceiling, total + model.beam)
+                    ceiling = min(ceiling, total + beam)
+                    limit = _limit(arrivals, len(candidates), ceiling)
             cost += per_metre * road.effort * road.length
-            if label.seen == -search or (label.seen == search and cost >= label.cost):
-                continue
             away = np.sqrt((step.x - road.x) ** 2 + (step.y - road.y) ** 2)
             estimate, metres_left = cost + per_metre * away, here.metres_left - road.length
-            if estimate + least < ceiling and away - farthest <= metres_left and size < HEAP_SIZE - 1:
-                label.cost, label.metres_left = cost, metres_left
+            is_better = (label.seen != -search) & ((label.seen != search) | (cost < label.cost))
+            if is_better & (estimate < limit) & (away - farthest <= metres_left) & (size < HEAP_SIZE - 1):
+                label.cost, label.metres_left, label.short_m = cost, metres_left, here.short_m - road.length
                 label.free_s = here.free_s + road.length * road.pace
                 label.before, label.state, label.seen = segment, here.state, search
                 size = push(heap_costs, heap_items, size, np.float32(estimate), np.int32(target))
+
+
+@inline_kernel
+def _limit(arrivals: NDArray[Any], count: int, ceiling: float) -> float:
+    """Return the estimate from which on a way can improve no arrival."""
+    limit = -np.inf
+    for at in range(count):
+        limit = max(limit, min(arrivals[at].cost, ceiling) - arrivals[at].least)
+    return limit

@@ -63,11 +63,7 @@ def decode(
             can_drive_on = label.wanted == work.searches[0] and candidates[label.candidate].offset >= state.offset
             if distance <= model.radius and not can_drive_on:
                 straight = np.sqrt((step.x - origin.x) ** 2 + (step.y - origin.y) ** 2)
-                cost = (
-                    live[at].cost
-                    + step.weight * emission(model, distance)
-                    - per_metre * min(straight, model.stand * model.error)
-                )
+                cost = live[at].cost + step.weight * emission(model, distance) + per_metre * straight
                 count = _insert(following, count, MAX_LIVE, cost, MAX_CANDIDATES + at)
 
         limit = following[0].cost + model.beam
@@ -96,8 +92,12 @@ def decode(
                         segment, before = before, labels[before].before
             state.end, entry.state = path_count, state_count
             state_count += 1
+        # Outliers come in runs, but skipping must stay dearer than following fixes that are merely noisy.
+        noise = min(max(following[0].cost - base, 0.0), model.noisy)
+        skip_on = noise + model.skip * (step.leave - steps[now - 1].leave) / model.burst_s
         for entry in live[: min(live_count, CARRIED)]:
-            cost = entry.cost + step.weight * model.skip
+            is_skipping = states[entry.state].step < now - 1
+            cost = entry.cost + min(step.weight * model.skip, skip_on if is_skipping else np.inf)
             if cost <= limit + model.beam:
                 count = _insert(following, count, MAX_LIVE + CARRIED, cost, entry.state)
         live, following, live_count = following, live, count

@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 
 from roadgraph.config.sources import Source
+from roadgraph.config.traffic import ONLY_SLOT
 from roadgraph.network.columns import distinct_texts, to_arrow, to_mask, to_numpy
 from roadgraph.readers.rejects import Loaded, reject_rows, rejects_of
 from roadgraph.readers.repeats import order_rows
 from roadgraph.readers.routes import reject_negatives
 from roadgraph.readers.tables import Column, read_table
 from roadgraph.readers.values.cells import repeated
-from roadgraph.traffic.slots import ONLY_SLOT
 
 COLUMNS = (
     Column("segment_id", "id"),

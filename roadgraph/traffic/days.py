@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from roadgraph.arrays import Float64Array
+from roadgraph.arrays import Float64Array, Int64Array
 
 QUARTER_HOUR_S = 900  # every zone is a whole number of these from UTC
 STRAY_DAY = 0.01  # a day with less than this share of the median day's trips does not move the window
@@ -21,15 +21,17 @@ def day_end(day: date | None, zone: str) -> float:
     return np.inf if day is None else day_start(day + timedelta(days=1), zone)
 
 
+def wall_clock(times: Float64Array, zone: str) -> Int64Array:
+    """Return what the zone's clocks show, as seconds since 1970."""
+    quarters, places = np.unique(times // QUARTER_HOUR_S * QUARTER_HOUR_S, return_inverse=True)
+    offsets = [datetime.fromtimestamp(quarter, ZoneInfo(zone)).utcoffset() for quarter in quarters.tolist()]
+    return times.astype(np.int64) + np.array(offsets, "m8[s]").astype(np.int64)[places]
+
+
 def count_by_day(times: Float64Array, zone: str) -> dict[str, int]:
     """Count the known times by their local date."""
-    quarters, counts = np.unique(times[~np.isnan(times)] // QUARTER_HOUR_S, return_counts=True)
-    days: dict[str, int] = {}
-    local = ZoneInfo(zone)
-    for quarter, count in zip(quarters.tolist(), counts.tolist(), strict=True):
-        day = datetime.fromtimestamp(quarter * QUARTER_HOUR_S, local).date().isoformat()
-        days[day] = days.get(day, 0) + count
-    return days
+    days, counts = np.unique(wall_clock(times[~np.isnan(times)], zone) // 86_400, return_counts=True)
+    return dict(zip(days.astype("M8[D]").astype(str).tolist(), counts.tolist(), strict=True))
 
 
 class Window(NamedTuple):

@@ -15,9 +15,12 @@ from roadgraph.traffic.cells import Cells, top_speed_kph
 from roadgraph.traffic.links import Links, spread
 from roadgraph.traffic.slots import Slots
 
-Q = dict(half=5.0, tie=1.0, pull=0.02, days=0.3, minutes=75.0, shrink=1.0, near=0.5, own=1.0, rounds=30, power=1.0)
-PRIOR_TRAVERSALS = 20  # of a class in a slot, below which the whole network's rhythm outweighs the class's own
-PRIOR_S = 200.0
+PRIOR_TRAVERSALS, PRIOR_S = 20, 200.0  # with less of a class in a slot, the whole network's rhythm outweighs its own
+HALF_TRUST = 2.0  # traversals
+CLASS_PULL = 0.01  # on a segment's level; a fully trusted slot pulls with 1
+ROUNDS = 30
+OTHER_DAYS, NEIGHBOURS, NO_DEPARTURE = 0.2, 3.0, 0.5  # weights in a departure, likewise
+MEMORY_MINUTES = 30.0
 FLOW_PRIOR = 3.0  # traversals that the expected flow is worth
 SLOWEST_KPH = 1.0
 
@@ -58,8 +61,9 @@ def rhythm_of(class_sums: Float64Array) -> Rhythm:
 
     overall = free_s.sum() / time_s.sum() if time_s.any() else 1.0
     speed_ratio = (free_s + PRIOR_S * ratio(0, overall) * ratio(1, overall) / overall) / (time_s + PRIOR_S)
-    counts = traversals + PRIOR_TRAVERSALS * traversals.sum(0) / traversals.sum(0).mean().clip(1e-9)
-    return Rhythm(speed_ratio.astype(np.float32), (counts / counts.sum(1, keepdims=True).clip(1e-9)).astype(np.float32))
+    everywhere = traversals.sum(0) + 0.01  # a slot in which no probe drove is quiet, not empty
+    counts = traversals + PRIOR_TRAVERSALS * everywhere / everywhere.mean()
+    return Rhythm(speed_ratio.astype(np.float32), (counts / counts.sum(1, keepdims=True)).astype(np.float32))
 
 
 def estimate_days(
@@ -69,7 +73,7 @@ def estimate_days(
     count, is_timed = len(block.speed_kph), cells.timed > 0
     observed = np.where(is_timed, 3.6 * cells.distance_m / np.where(is_timed, cells.time_s, 1), np.nan)
     usual = block.speed_kph[cells.segment] * rhythm.speed_ratio[block.road_class[cells.segment], cells.slot]
-    trust = cells.timed / (cells.timed + np.float32(Q["half"]))
+    trust = cells.timed / (cells.timed + np.float32(HALF_TRUST))
     residual = np.nan_to_num(np.log(np.maximum(observed, SLOWEST_KPH) / usual))
     level = _levels(cells.segment, residual, trust, block)
     residual -= level[cells.segment]
@@ -80,7 +84,7 @@ def estimate_days(
         sums = [np.bincount(place, values[chosen], count * slots.per_day) for values in (trust * residual, trust)]
         return np.hstack([values.reshape(count, -1) for values in sums], dtype=np.float32)
 
-    every_day, blur = Q["days"] * by_clock(slice(None)), _blur(slots.per_day)
+    every_day, blur = OTHER_DAYS * by_clock(slice(None)), _blur(slots.per_day)
     driven = np.bincount(cells.segment, cells.traversals, count)
     # A street that no probe has driven is quiet, not empty.
     driven = np.maximum(driven, 0.5 * min(driven.mean(), 1)).astype(np.float32)
@@ -89,10 +93,10 @@ def estimate_days(
     for day in map(range, edges[:-1], edges[1:]):
         chosen = slice(*np.searchsorted(cells.slot, [day.start, day.stop]))
         sums = every_day + by_clock(chosen)
-        sums += Q["near"] * spread(block.links, sums)
+        sums += NEIGHBOURS * spread(block.links, sums)
         weights = blur[slots.clock[day.start : day.stop]]
         shift = (weights @ sums[:, : slots.per_day].T) / (
-            weights @ sums[:, slots.per_day :].T + np.float32(Q["shrink"])
+            weights @ sums[:, slots.per_day :].T + np.float32(NO_DEPARTURE)
         )
         speed = base * rhythm.speed_ratio.T[day.start : day.stop][:, block.road_class] * np.exp(shift)
 
@@ -118,16 +122,14 @@ def _levels(segment: Int32Array, residual: Float32Array, trust: Float32Array, bl
         np.bincount(block.road_class, evidence * say, classes) + 1
     )
     level = of_class[block.road_class].astype(np.float32)
-    anchor = (own + Q["pull"] * level).astype(np.float32)
-    total = (evidence + Q["pull"] + Q["tie"] * spread(block.links, np.ones((count, 1), np.float32))[:, 0]).astype(
-        np.float32
-    )
-    for _ in range(Q["rounds"]):
-        level = (anchor + Q["tie"] * spread(block.links, level[:, None].copy())[:, 0]) / total
+    anchor = (own + CLASS_PULL * level).astype(np.float32)
+    total = (evidence + CLASS_PULL + spread(block.links, np.ones((count, 1), np.float32))[:, 0]).astype(np.float32)
+    for _ in range(ROUNDS):
+        level = (anchor + spread(block.links, level[:, None].copy())[:, 0]) / total
     return level
 
 
 def _blur(per_day: int) -> Float32Array:
     """Return how much each time of day says about each other."""
     apart = np.abs(np.subtract.outer(np.arange(per_day), np.arange(per_day)))
-    return np.exp(-np.minimum(apart, per_day - apart) * (1440 / per_day) / Q["minutes"]).astype(np.float32)
+    return np.exp(-np.minimum(apart, per_day - apart) * (1440 / per_day) / MEMORY_MINUTES).astype(np.float32)

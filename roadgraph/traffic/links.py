@@ -7,8 +7,12 @@ import numpy as np
 from roadgraph.arrays import Float32Array, Int32Array, kernel
 from roadgraph.network.model import Network
 
-PRIOR_TRIPS = 0.5
-P = dict(prior=0.5, other=0.3, twin=0.1, floor=0.02, power=1.0, beta=4.0, mix=0.5)
+PRIOR_TRIPS = 0.5  # on each turn, so that undriven streets are tied too
+SHARE_POWER = 1.5
+WEAKEST = 0.02
+OPPOSITE = 0.1  # the tie between the two directions of a street
+UNLIKE = 0.15  # what is left of a tie between roads of different class or speed
+COSINE_RATE = 1.5
 
 
 class Links(NamedTuple):
@@ -31,14 +35,14 @@ def links_within(
     one, other = sources - block.start, targets - block.start
     is_back = network.to_node[targets] == network.from_node[sources]
     alike = (road_class[sources] == road_class[targets]) & (network.speed_kph[sources] == network.speed_kph[targets])
-    trips = trips + P["prior"] * ~is_back + 1e-3
-    weight = (trips / np.sqrt(np.bincount(one, trips)[one] * np.bincount(other, trips)[other])) ** P["power"]
+    trips = trips + PRIOR_TRIPS * ~is_back + 1e-3
+    weight = (trips / np.sqrt(np.bincount(one, trips)[one] * np.bincount(other, trips)[other])) ** SHARE_POWER
     if vectors is not None:
         unit = vectors[block.start : block.stop] - vectors[block.start : block.stop].mean(axis=0)
         unit /= np.maximum(np.linalg.norm(unit, axis=1, keepdims=True), 1e-12)
         cosine = np.einsum("ij,ij->i", unit[one], unit[other])
-        weight = weight * np.exp(P["beta"] * (cosine - 1))
-    weight = np.where(is_back, P["twin"], weight + P["floor"]) * np.where(alike, 1, P["other"])
+        weight = weight * np.exp(COSINE_RATE * (cosine - 1))
+    weight = np.where(is_back, OPPOSITE, weight + WEAKEST) * np.where(alike, 1, UNLIKE)
     return Links(one, other, weight.astype(np.float32))
 
 

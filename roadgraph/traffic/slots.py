@@ -7,10 +7,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from roadgraph.arrays import Float64Array, Int32Array
-from roadgraph.config.traffic import TrafficSettings
+from roadgraph.config.traffic import ONLY_SLOT, TrafficSettings
 from roadgraph.traffic.days import Window, day_end, day_start
 
-ONLY_SLOT = "all"
 TICK_S = 300  # every slot, in every zone, is a whole number of these
 
 

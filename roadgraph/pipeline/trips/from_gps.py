@@ -13,7 +13,6 @@ import pyarrow as pa
 
 from roadgraph.arrays import Int64Array
 from roadgraph.config import Config
-from roadgraph.locations import list_files
 from roadgraph.matching.matcher import match_fixes, outcome_of
 from roadgraph.matching.model import model_of
 from roadgraph.matching.outcome import Outcome
@@ -56,9 +55,8 @@ def route_trips(context: Context) -> list[Tally]:
 def _read_new_files(context: Context, earlier: StageOutput | None) -> tuple[list[str], int]:
     config, source = context.config, context.config.input.gps
     assert source
-    files = {file.location: file for file in list_files(source.path)}
     parts = {
-        "_fixes-" + digest([code_version(), source, config.timezone, part, [files[at.location] for at in part]]): part
+        "_fixes-" + digest([code_version(), source, config.timezone, part]): part
         for part in plan_parts(source, PART_BYTES)
     }
     for name, file in earlier.files.items() if earlier else ():

@@ -1,5 +1,7 @@
 """The traffic state as the user's file gives it. Nothing is estimated: a segment with no row stays unknown."""
 
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 
@@ -29,7 +31,7 @@ def write_state(context: Context) -> None:
         np.diff(slot, prepend=-1, append=-1) | np.diff(segment // BLOCK_SEGMENTS, prepend=0, append=0)
     )
     places: list[Place] = []
-    for block, (start, end) in enumerate(zip(edges[:-1], edges[1:], strict=True)):
+    for block, (start, end) in enumerate(pairwise(edges)):
         context.out.arrays(f"segments-{block}", {"segment": segment[start:end]})
         places += write_slots(context.out, block, block, [slot[start]], [table[start:end]])
     vehicle_km = np.bincount(slot, to_numpy(rows["flow_vph"], np.float64) * length_m[segment] / 1000)

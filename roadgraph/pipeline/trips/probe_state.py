@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from roadgraph.arrays import Float64Array, Int32Array
-from roadgraph.config.traffic import TrafficSettings
+from roadgraph.config.traffic import ONLY_SLOT, TrafficSettings
 from roadgraph.errors import ConfigError
 from roadgraph.network.columns import distinct_texts, to_arrow, to_numpy
 from roadgraph.pipeline.context import Context
@@ -16,14 +16,13 @@ from roadgraph.pipeline.network.stored import load_network, load_segment_ids
 from roadgraph.pipeline.store.files import StageOutput, Writer
 from roadgraph.pipeline.trips.shuffle import read_range, write_shard
 from roadgraph.pipeline.trips.state_files import BLOCK_SEGMENTS, STATE, Place, describe_state, write_slots
-from roadgraph.pipeline.trips.stations import flow_scale
 from roadgraph.pipeline.trips.stored import load_routes, load_window
 from roadgraph.readers.values.cells import repeated
 from roadgraph.traffic.cells import Cells, sum_by_class, sum_cells
 from roadgraph.traffic.days import Window
 from roadgraph.traffic.estimate import Block, DayState, Rhythm, estimate_days, rhythm_of
 from roadgraph.traffic.links import Links, links_within
-from roadgraph.traffic.slots import ONLY_SLOT, Slots, slots_of
+from roadgraph.traffic.slots import Slots, slots_of
 
 WORK = "_work"
 MAX_ROWS = 2_000_000_000
@@ -43,7 +42,13 @@ def write_state(context: Context) -> None:
     task = partial(_sum_parts, routes, context.written(), window, slots, config.traffic)
     sums = context.map(task, context.groups(routes.parts("routes")), "traffic")
     class_sums = np.sum(sums, axis=0)
-    scale, remark = flow_scale(context, slots, partial(_cells_of, context.written().locations(WORK)))
+    scale, remark = None, "no counts are given"
+    if config.input.counts:
+        from roadgraph.pipeline.trips.stations import flow_scale
+
+        scale, remark = flow_scale(context, window, slots, partial(_cells_of, context.written().locations(WORK)))
+    if scale is None:
+        remark = f"flows count the probes only, a sample of the traffic ({remark})"
 
     estimating = _Estimating(context.written(), rhythm_of(class_sums), slots, config.traffic, scale, blocks)
     outcomes = context.map(estimating.write_block, range(blocks), "estimating")
@@ -52,7 +57,7 @@ def write_state(context: Context) -> None:
     describe_state(context, (place for some in places for place in some), slots.names, np.sum(vehicle_km, axis=0))
     share = sum(observed) / segments / len(slots.names)
     summary = f"{len(slots.names):,} slots, {share:.1%} of the values observed and the rest estimated; {remark}"
-    if slots.names == [ONLY_SLOT]:
+    if slots.names == [ONLY_SLOT] and scale is None:
         summary = "the routes have no clock times, so the one slot's flow is the number of trips"
     context.facts.update(observed_share=share, flow_scale=None if scale is None else float(np.median(scale)))
     context.facts["summary"] = summary
