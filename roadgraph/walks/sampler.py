@@ -17,7 +17,7 @@ TARGET, KEEP, SELF, ALIAS, ACCEPT = range(5)
 CERTAIN = 2.0**31
 ATTEMPT_BITS = 4
 ATTEMPTS = 1 << ATTEMPT_BITS  # the last attempt at a step scans the row, and cannot fail
-KIND_BITS = sum(kind << 2 * case for case, kind in enumerate([OUTWARD, COMMON, BACK, BACK] + [FIRST] * 4))
+KIND_BITS = sum(kind << 2 * case for case, kind in enumerate([OUTWARD, COMMON, BACK, BACK]))
 LANES = 32  # walks that advance in turn, so that their cache misses overlap
 
 
@@ -41,14 +41,15 @@ def build_sampler(
         start, end = topology.offsets[segment], topology.offsets[segment + 1]
         total = 0.0
         for edge in range(start, end):
-            mass[edge] = max(weights[edge, BACK], weights[edge, COMMON], weights[edge, OUTWARD], weights[edge, FIRST])
+            # First steps are scanned: their weights would loosen this bound, and more proposals would fail.
+            mass[edge] = max(weights[edge, BACK], weights[edge, COMMON], weights[edge, OUTWARD])
             total += mass[edge]
             edges[edge, TARGET], edges[edge, KEEP], edges[edge, SELF] = topology.targets[edge], CERTAIN, edge
             if mass[edge] > 0:
-                for kind in range(KINDS):
+                for kind in range(FIRST):
                     edges[edge, ACCEPT + kind] = weights[edge, kind] / mass[edge] * CERTAIN
         segments[segment, FROM_NODE], segments[segment, TO_NODE] = from_node[segment], to_node[segment]
-        if total == 0 or on_rim[segment]:
+        if start == end or on_rim[segment]:
             segments[segment, FIRST_EDGE] = len(weights)
             continue
         segments[segment, FIRST_EDGE], segments[segment, DEGREE] = start, end - start
@@ -68,12 +69,12 @@ def build_sampler(
 
 
 @inline_kernel
-def _kind(segments: UInt32Array, previous: int, target: int, first: bool) -> int:
+def _kind(segments: UInt32Array, previous: int, target: int) -> int:
     """Arithmetic, not branches: the outcome is random, and the processor would guess it wrong."""
     common = (segments[previous, TO_NODE] == segments[target, FROM_NODE]) | (
         segments[previous, FROM_NODE] == segments[target, TO_NODE]
     )
-    return (KIND_BITS >> (2 * common + 4 * (target == previous) + 8 * first)) & 3
+    return (KIND_BITS >> (2 * common + 4 * (target == previous))) & 3
 
 
 @kernel
@@ -83,10 +84,10 @@ def _scan(sampler: Sampler, previous: int, current: int, first: bool, chance: fl
     start = np.int64(segments[current, FIRST_EDGE])
     total = 0.0
     for edge in range(start, start + segments[current, DEGREE]):
-        total += weights[edge, _kind(segments, previous, edges[edge, TARGET], first)]
+        total += weights[edge, FIRST if first else _kind(segments, previous, edges[edge, TARGET])]
     left, chosen = total * chance, -1
     for edge in range(start, start + segments[current, DEGREE]):
-        weight = weights[edge, _kind(segments, previous, edges[edge, TARGET], first)]
+        weight = weights[edge, FIRST if first else _kind(segments, previous, edges[edge, TARGET])]
         if weight > 0 and left >= 0:
             chosen = np.int64(edges[edge, TARGET])
         left -= weight
@@ -108,9 +109,13 @@ def advance(sampler: Sampler, streams: UInt64Array, steps: Int32Array, tokens: I
     while active > 0 or waiting < len(tokens):
         while active < LANES and waiting < len(tokens):
             step = steps[waiting]
-            if step < last:
+            if step == 0:
+                origin = np.uint32(tokens[waiting, 0])
+                tokens[waiting, 1] = _scan(sampler, origin, origin, step == 0, uniform(draw(streams[waiting], 0)))
+                step = steps[waiting] = np.int32(tokens[waiting, 1] >= 0)
+            if 0 < step < last:
                 walks[active], counters[active], stream[active] = waiting, step * ATTEMPTS, streams[waiting]
-                currents[active], previouses[active] = tokens[waiting, step], tokens[waiting, max(step - 1, 0)]
+                currents[active], previouses[active] = tokens[waiting, step], tokens[waiting, step - 1]
                 active += 1
             waiting += 1
         # Short loops, because each waits on memory once and the processor overlaps many lanes of it.
@@ -126,7 +131,7 @@ def advance(sampler: Sampler, streams: UInt64Array, steps: Int32Array, tokens: I
         for lane in range(active):
             edge, counter, current, previous = picks[lane], np.int64(counters[lane]), currents[lane], previouses[lane]
             target = edges[edge, TARGET]
-            column = np.uint32(ACCEPT + _kind(segments, previous, target, counter < ATTEMPTS))
+            column = np.uint32(ACCEPT + _kind(segments, previous, target))
             accepted = -np.int64(np.uint32(np.uint32(bits[lane]) >> np.uint32(1)) < edges[edge, column])
             tokens[walks[lane], np.uint32((counter >> ATTEMPT_BITS) + 1)] = target
             currents[lane] = current ^ ((current ^ target) & accepted)

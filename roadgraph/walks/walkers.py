@@ -23,7 +23,7 @@ WALKER = np.dtype(
 Walkers = NDArray[np.void]
 NO_WALKERS: Walkers = np.empty(0, WALKER)
 BATCH_TOKENS = 1 << 16  # small enough that a batch is still in the cache when it is trained on
-NEIGHBOURHOOD = 16  # consecutive segments whose walks stay together in a shuffle, because they share cache lines
+NEIGHBOURHOOD = 256  # consecutive segments whose walks stay together in a shuffle, because they share cache lines
 SCOUT_STEPS = 4
 
 
