@@ -13,10 +13,10 @@ def main(segments=50_000, trips=10_000):
     with tempfile.TemporaryDirectory() as folder:
         city = shutil.copytree(simulated_city(segments, trips), Path(folder, "city"))
         nights = []
-        for name in ("first", "unchanged", "network saved again"):
+        for name, day in (("first", 25), ("unchanged", 25), ("network saved again", 25), ("a later --date", 26)):
             if name == "network saved again":
                 (city / "network.parquet").touch()
-            night = measure(*ROADGRAPH, "run", city / "roadgraph.toml", "--json")
+            night = measure(*ROADGRAPH, "run", city / "roadgraph.toml", f"--date=2024-03-{day}", "--json")
             nights.append(night.seconds)
             stages = json.loads(night.output)["stages"]
             ran = ", ".join(

@@ -10,8 +10,8 @@ def embed_config(city, out):
     return {"out": str(out), "input": inputs, **SEVERAL_PARTITIONS}
 
 
-def every_job_config(city, out):
-    quick = {"tuning.trials": 2, "tuning.max_trees": 10}
+def every_job_config(city, out, settings=None):
+    quick = {"tuning.trials": 2, "tuning.max_trees": 10, **(settings or {})}
     return load_config(f"{city}/roadgraph.toml", {"out": str(out), **SEVERAL_PARTITIONS, **quick})
 
 

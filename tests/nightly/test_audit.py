@@ -6,7 +6,6 @@ import roadgraph
 from roadgraph.config.spark import SparkSettings
 from roadgraph.errors import ConfigError
 from roadgraph.pipeline.audit import package
-from roadgraph.pipeline.audit.frames import to_graphframe
 from roadgraph.pipeline.cluster import Cluster
 from tests.support import segments_table, write_network
 
@@ -43,6 +42,6 @@ def test_the_audit_and_the_graphframe_agree_with_networkx(tmp_path):
     assert results.table("islands").select(["segments", "component"]).to_pylist() == [{"segments": 2, "component": 1}]
     assert "Only 62% of the segments reach each other" in results.facts["audit"]["summary"]
 
-    frame = to_graphframe(results.run.stage("network"))
+    frame = results.to_graphframe()
     assert {(edge.src, edge.dst) for edge in frame.edges.collect()} == set(turns.edges)
     assert frame.vertices.where("id = '7>8'").first().to_node == "8"

@@ -33,7 +33,8 @@ def clean(city, tmp_path_factory):
 def litter(out):
     outputs = [output for run in RunStore(str(out)).runs() for output in run.stages.values()]
     listed = {Path(out, file.path) for output in outputs for file in output.files.values()}
-    return [path for path in Path(out, "runs").rglob("*-*.*") if path not in listed and "tables" not in path.parts]
+    found = [path for path in Path(out, "runs").rglob("*") if path not in listed and "tables" not in path.parts]
+    return [path for path in found if (not os.listdir(path) if path.is_dir() else path.suffix != ".json")]
 
 
 def test_a_driver_killed_in_each_stage_resumes_and_readers_see_no_half_night(city, clean, tmp_path):
@@ -155,4 +156,4 @@ def test_a_path_that_executors_cannot_see_is_refused_before_any_stage(city, tmp_
     config = load_config(embed_config(city, tmp_path), {key: "/proc/self/cwd/private"})
     with pytest.raises(ConfigError, match=message):
         run_pipeline(config, ["embed"], Elsewhere(config.spark))
-    assert not (tmp_path / "runs").exists()
+    assert os.listdir(tmp_path / "runs") == []

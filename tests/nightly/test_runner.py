@@ -90,7 +90,9 @@ def test_published_tables_open_without_us_at_one_path_even_after_a_move(toy):
     assert pq.read_table(moved / "published" / "doubles")["n"].to_pylist() == [10, 12, 14]
     assert (moved / "published" / "report.html").read_text() == "<p>fine</p>"
     listed = json.loads((moved / "published.json").read_text())["tables"]["doubles"]
-    assert [pq.read_table(moved / path)["n"][0].as_py() for path in listed] == doubles(roadgraph.open(moved))
+    assert [pq.read_table(moved / path)["n"][0].as_py() for path in listed] == doubles(
+        roadgraph.open(moved / "published")
+    )
 
 
 def test_a_users_folder_named_published_is_left_alone(toy, caplog):

@@ -26,7 +26,7 @@ ENVIRONMENT = {
     "JAVA_HOME": os.environ.get("JAVA_HOME", ""),
     "SPARK_HOME": str(SPARK_HOME),
     "SPARK_LOCAL_IP": "127.0.0.1",
-    "SPARK_DAEMON_JAVA_OPTS": f"{LIGHT_JVM} -Dspark.master.rest.enabled=false",
+    "SPARK_DAEMON_JAVA_OPTS": f"{LIGHT_JVM} -Dspark.master.rest.enabled=false -Dspark.worker.timeout=3600",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
 
@@ -70,6 +70,7 @@ def test_the_packed_job_survives_a_killed_executor_and_gives_the_local_tables(cl
         "spark.driver.host": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.cores.max": 2,
+        "spark.network.timeout": "1h",  # a busy machine is not a lost executor
         "spark.scheduler.minRegisteredResourcesRatio": 1,
         "spark.scheduler.maxRegisteredResourcesWaitingTime": "600s",
         "spark.executor.extraJavaOptions": LIGHT_JVM,
@@ -89,7 +90,7 @@ def test_the_packed_job_survives_a_killed_executor_and_gives_the_local_tables(cl
             python.suspend()
         time.sleep(0.5)  # for an answer that was already on its way
         wait_for(lambda: has_task(driver.log.read_text(), number), driver)
-        kill_tree(victim)
+        kill_tree(victim.parent())  # its worker too, or a new executor would unpack the archive for nothing
         assert driver.wait() == 0, driver.log.read_text()[-3000:]
     assert "ExecutorLostFailure" in driver.log.read_text()
     assert differing(roadgraph.open(folder / "out"), embedded) == []

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ from roadgraph.locations import open_file, resolve
 from roadgraph.pipeline.store.files import Origin, StageOutput, StoredFile, write_bytes
 
 FORMAT_VERSION = 1
+DRAFT = re.compile(r"\w+\.json-[0-9a-f]{16}\.tmp")
 
 
 class DamagedRecord(StoreError):

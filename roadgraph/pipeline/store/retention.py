@@ -1,13 +1,11 @@
 """Delete, file by file, what we wrote and no kept run needs."""
 
-import os
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import suppress
-from pathlib import PurePosixPath
 
 from roadgraph.pipeline.store import view
 from roadgraph.pipeline.store.files import ATTEMPT_FILE, StageOutput
+from roadgraph.pipeline.store.records import DRAFT
 from roadgraph.pipeline.store.runs import MANIFEST, RUN_ID, RUN_RECORD, Run, RunStore
 
 
@@ -33,8 +31,9 @@ def sweep(store: RunStore, remove: Collection[str] = ()) -> None:
     published, runs = store.published_id(), store.runs()
     gone = [run for run in runs if run.run_id in remove and run.run_id != published]
     kept = [(name, output) for run in runs if run not in gone for name, output in run.stages.items()]
-    present = {entry.path.removeprefix(f"{store.path}/") for entry in store.entries("runs") if entry.is_file}
-    present = {path for path in present if RUN_ID.fullmatch(path.split("/")[1])}
+    present = {
+        path for path in store.file_sizes("runs") if path.count("/") > 1 and RUN_ID.fullmatch(path.split("/")[1])
+    }
     ours = {path for path in present if ATTEMPT_FILE.fullmatch(path) and path.split("/")[2] != view.FOLDER}
     needed = {file.path for _, output in kept for file in output.files.values()}
     stages_seen, stale_manifests = set(), []
@@ -49,17 +48,9 @@ def sweep(store: RunStore, remove: Collection[str] = ()) -> None:
         stages_seen.add(stage)
     # Records go before their files, so that a crash midway leaves no record that promises what is gone.
     doomed = [path for run in gone for path in (*view.links(run), f"runs/{run.run_id}/{RUN_RECORD}")]
-    with store.reporting_errors():
-        _delete(
-            store, [path for path in (*doomed, *stale_manifests, *sorted(ours - needed)) if path in present], present
-        )
-        for entry in store.entries("", recursive=False):
-            if (
-                ATTEMPT_FILE.fullmatch(entry.base_name)
-                and entry.base_name.endswith(".tmp")
-                and ".json-" in entry.base_name
-            ):
-                store.filesystem.delete_file(entry.path)
+    store.delete([*doomed, *stale_manifests, *sorted(ours - needed)], present)
+    drafts = [entry.base_name for entry in store.entries("", recursive=False) if DRAFT.fullmatch(entry.base_name)]
+    store.delete(drafts, set(drafts))
 
 
 def _manifests(store: RunStore, present: set[str]) -> Iterator[tuple[str, str, str, StageOutput]]:
@@ -68,17 +59,3 @@ def _manifests(store: RunStore, present: set[str]) -> Iterator[tuple[str, str, s
             case [_, run_id, stage, name] if name == MANIFEST:
                 for output in store.outputs(stage, [run_id]):
                     yield path, run_id, stage, output
-
-
-def _delete(store: RunStore, paths: list[str], present: set[str]) -> None:
-    for path in paths:
-        with suppress(FileNotFoundError):
-            store.filesystem.delete_file(f"{store.path}/{path}")
-    emptied = _folders(paths) - _folders(present.difference(paths))
-    for folder in sorted(emptied, reverse=True):
-        with suppress(OSError):
-            (os.rmdir if store.is_local else store.filesystem.delete_dir)(f"{store.path}/{folder}")
-
-
-def _folders(paths: Collection[str]) -> set[str]:
-    return {str(folder) for path in paths for folder in PurePosixPath(path).parents[:-1]}

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from pyarrow import fs
@@ -83,6 +84,8 @@ class RunStore:
 
     def open(self) -> Run:
         """Return the published run or, if the root is a run's own folder, that run."""
+        if os.path.basename(self.root) == view.LINK and os.path.isfile(f"{self.root}.json"):  # the link, not the store
+            return RunStore(os.path.dirname(self.root)).open()
         parent, _, run_id = self.root.rpartition("/runs/")
         run = RunStore(parent).run(run_id) if parent and RUN_ID.fullmatch(run_id) else self.published()
         if not run:
@@ -136,6 +139,19 @@ class RunStore:
         with self.reporting_errors():
             return iter(self.filesystem.get_file_info(selector))
 
+    def file_sizes(self, folder: str) -> dict[str, int]:
+        """By path, relative to the store."""
+        return {entry.path.removeprefix(f"{self.path}/"): entry.size for entry in self.entries(folder) if entry.is_file}
+
+    def delete(self, paths: Sequence[str], present: Set[str]) -> None:
+        """Delete `paths` in order, and then their folders that hold no other of the files in `present`."""
+        for path in filter(present.__contains__, paths):
+            with self.reporting_errors(), suppress(FileNotFoundError):
+                self.filesystem.delete_file(f"{self.path}/{path}")
+        for folder in sorted(_folders(paths) - _folders(present - set(paths)), reverse=True):
+            with suppress(OSError):
+                (os.rmdir if self.is_local else self.filesystem.delete_dir)(f"{self.path}/{folder}")
+
     @contextmanager
     def reporting_errors(self) -> Iterator[None]:
         try:
@@ -153,11 +169,9 @@ class RunStore:
     def commit_stage(self, folder: str, output: StageOutput) -> None:
         """Delete the files of losing attempts, then write the manifest that makes the stage count."""
         self.confirm_hold()
-        kept = {f"{self.path}/{file.path}" for file in output.files.values()}
-        for entry in self.entries(folder):
-            if entry.is_file and ATTEMPT_FILE.fullmatch(entry.base_name) and entry.path not in kept:
-                with self.reporting_errors(), suppress(FileNotFoundError):
-                    self.filesystem.delete_file(entry.path)
+        present = set(self.file_sizes(folder))
+        losers = filter(ATTEMPT_FILE.fullmatch, present - {file.path for file in output.files.values()})
+        self.delete(list(losers), present | {f"{folder}/{MANIFEST}"})
         write_record(f"{self.root}/{folder}/{MANIFEST}", to_manifest(output))
 
     def save(self, run: Run) -> None:
@@ -182,10 +196,10 @@ class RunStore:
                 self.filesystem.copy_file(resolve(run.report_file)[1], f"{self.path}/{view.LINK}/{REPORT_FILE}")
 
     def _require_files(self, run: Run) -> None:
-        sizes = {entry.path: entry.size for entry in self.entries("runs")}
+        sizes = self.file_sizes("runs")
         for output in run.stages.values():
             for file in output.files.values():
-                if sizes.get(f"{self.path}/{file.path}") != file.size:
+                if sizes.get(file.path) != file.size:
                     raise lost(f"{self.root}/{file.path}")
 
     def _read(self, relative: str) -> dict[str, Any] | None:
@@ -193,3 +207,8 @@ class RunStore:
         with suppress(DamagedRecord):
             return read_record(f"{self.root}/{relative}")
         return None
+
+
+def _folders(paths: Iterable[str]) -> set[str]:
+    """All that lie above `paths`, but not `runs` or the store itself, where users may keep files."""
+    return {str(folder) for path in paths for folder in PurePosixPath(path).parents[:-2]}
