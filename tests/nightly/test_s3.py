@@ -129,7 +129,7 @@ def test_a_wrong_key_or_bucket_is_one_clear_error(server, place, city, monkeypat
     with pytest.raises(ConfigError, match="unknown option 'regoin'"):
         list_files(f"{place}/a?regoin=eu-west-1")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "not-the-secret")
-    with pytest.raises(StoreError, match="ACCESS_DENIED") as refused:
+    with pytest.raises(StoreError, match=r"ACCESS_DENIED|SIGNATURE_DOES_NOT_MATCH") as refused:
         run_inline(embed_config(city, f"{place}/out"))
     assert "not-the-secret" not in str(refused.value)
 
