@@ -9,8 +9,7 @@ from roadgraph.cases.attributes import time_column
 from roadgraph.config.cases import CasesSettings
 from roadgraph.errors import InputError
 from roadgraph.keys import text_keys
-from roadgraph.network.columns import to_mask
-from roadgraph.readers.values.cells import strings
+from roadgraph.network.columns import text_array, to_mask
 
 
 def lacks_response(table: pa.Table, settings: CasesSettings) -> BoolArray:
@@ -23,7 +22,7 @@ def with_ids(table: pa.Table) -> pa.Table:
     ids = table["case_id"] if "case_id" in table.column_names else pa.nulls(len(table), pa.string())
     rest = table.select([name for name in table.column_names if name != "case_id"])
     if ids.null_count:
-        ids = pc.coalesce(ids, strings([f"{key:016x}" for key in _row_keys(rest).tolist()]))
+        ids = pc.coalesce(ids, text_array([f"{key:016x}" for key in _row_keys(rest).tolist()]))
     return rest.add_column(0, "case_id", ids)
 
 

@@ -17,8 +17,7 @@ from roadgraph.cases.similarity import DAY, Cases, Metric, by_attribute, overall
 from roadgraph.cases.voting import Answers, Responses, choose_answers
 from roadgraph.config.cases import CasesSettings
 from roadgraph.errors import InputError
-from roadgraph.network.columns import to_arrow, to_numpy
-from roadgraph.readers.values.cells import strings
+from roadgraph.network.columns import text_array, to_arrow, to_numpy
 
 ANSWER_COLUMNS = ("query_id", "rank", "case_id", "similarity", "weak", "recommended", "support")
 UNDATED_LAG_DAYS = 7  # a query with no date is not known to belong with the very latest cases
@@ -60,7 +59,7 @@ class Library:
         if not self.verdicts:
             return Favour(np.zeros(len(self)), np.zeros(len(self.index.tree.first)))
         odds = np.array([(1 + accepted) / (1 + rejected) for accepted, rejected in self.verdicts.values()] + [1])
-        judged = pc.index_in(self.labels["case_id"], strings(list(self.verdicts)))
+        judged = pc.index_in(self.labels["case_id"], text_array(list(self.verdicts)))
         by_row = np.log(odds)[to_numpy(judged, np.int64, -1)[self.index.tree.members]]
         return Favour(by_row, self.index.tree.reduce(np.maximum, by_row))
 

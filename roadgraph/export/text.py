@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from roadgraph.network.columns import to_arrow
-from roadgraph.readers.values.cells import Cells, matches, strings
+from roadgraph.network.columns import text_array, to_arrow
+from roadgraph.readers.values.cells import Cells, matches
 
 FORMULA = r"^[\s\x{a0}\x{feff}]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]|^[\t\r]"
 NUMBER = r"^-\d+(\.\d+)?$"  # a negative id is no formula, and stays as it was written
@@ -21,7 +21,7 @@ def write_csv(table: pa.Table, stream: IO[bytes] | pa.NativeFile) -> None:
     for start in range(0, max(1, len(table)), BATCH_ROWS):
         flat = flatten(table.slice(start, BATCH_ROWS))
         columns = [_as_wkt(cells) if _is_geometry(name, cells) else _defused(cells) for name, cells in _items(flat)]
-        names = _defused(strings(flat.column_names)).to_pylist()
+        names = _defused(text_array(flat.column_names)).to_pylist()
         pyarrow.csv.write_csv(pa.table(columns, names), stream, pyarrow.csv.WriteOptions(include_header=start == 0))
 
 
@@ -39,7 +39,7 @@ def flatten(table: pa.Table) -> pa.Table:
                 cell if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
                 for cell in cells.to_pylist()
             ]
-            columns[name] = strings(texts)
+            columns[name] = text_array(texts)
         else:
             columns[name] = cells
     return pa.table(columns)
@@ -56,14 +56,14 @@ def _is_geometry(name: str, cells: Cells) -> bool:
 def _as_wkt(cells: Cells) -> Cells:
     import shapely
 
-    return strings(
+    return text_array(
         shapely.to_wkt(shapely.from_wkb(np.array(cells.to_pylist(), object)), rounding_precision=-1).tolist()
     )
 
 
 def _defused(cells: Cells) -> Cells:
     if cells.type in (pa.binary(), pa.large_binary()):
-        return strings([f"0x{cell.hex()}" if cell else None for cell in cells.to_pylist()])
+        return text_array([f"0x{cell.hex()}" if cell else None for cell in cells.to_pylist()])
     if cells.type not in (pa.string(), pa.large_string()):
         return cells
     risky = matches(cells, FORMULA)

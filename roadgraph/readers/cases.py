@@ -8,10 +8,10 @@ import pyarrow as pa
 from roadgraph.config.cases import CasesSettings
 from roadgraph.config.sources import Source
 from roadgraph.errors import ConfigError
+from roadgraph.network.columns import text_array
 from roadgraph.readers.columns import describe_names, find
 from roadgraph.readers.rejects import ORIGIN
 from roadgraph.readers.tables import Column, Kind, Loaded, column_names, read_table
-from roadgraph.readers.values.cells import strings
 from roadgraph.schema import TIME
 
 OWN_KINDS: dict[str, Kind] = {"case_id": "id", "segment_id": "id", "lon": "lon", "lat": "lat"}
@@ -68,8 +68,8 @@ def read_retained(
     from roadgraph.readers.frames import as_source
 
     names = sorted({*settings.response, *(name for fields in retained.values() for name in fields)})
-    columns = {name: strings([fields.get(name) for fields in retained.values()]) for name in names}
-    frame = pa.table({"case_id": strings(list(retained)), **columns})
+    columns = {name: text_array([fields.get(name) for fields in retained.values()]) for name in names}
+    frame = pa.table({"case_id": text_array(list(retained)), **columns})
     with as_source({"frame": frame, "decimal": ".", "max_rejected": 1}, "retained") as source:
         return read_like(source, timezone, schema, settings).table.drop_columns(list(ORIGIN))
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roadgraph.errors import ConfigError, InputError
-from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+from roadgraph.network.columns import text_array, to_arrow, to_mask, to_numpy
 from roadgraph.readers.columns import Column, Kind, Request
 from roadgraph.readers.layout import Arranged
 from roadgraph.readers.notes import note
@@ -27,7 +27,6 @@ from roadgraph.readers.values.cells import (
     parse_flags,
     parse_ids,
     parse_text,
-    strings,
     without,
 )
 from roadgraph.readers.values.inference import infer_kind, shared_unit, without_unit
@@ -172,4 +171,4 @@ def _holds_code(cells: Cells, codes: list[str]) -> np.ndarray:
                 decimals.remove("000")
             spellings |= {f"{number[1]}{mark}{digits}".rstrip(".,") for mark in ".," for digits in decimals}
     spellings |= {spelling.replace("-", "\u2212") for spelling in spellings}
-    return to_mask(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells))), strings(sorted(spellings))))
+    return to_mask(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells))), text_array(sorted(spellings))))

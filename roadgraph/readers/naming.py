@@ -6,10 +6,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roadgraph.config.sources import FILE_NAME
+from roadgraph.network.columns import text_array
 from roadgraph.readers.columns import Request, find, split_time
 from roadgraph.readers.formats.packing import stem_of
 from roadgraph.readers.formats.sheets import Sheet
-from roadgraph.readers.values.cells import Cells, as_text, first_texts, matches, strings
+from roadgraph.readers.values.cells import Cells, as_text, first_texts, matches
 
 UNNAMED = re.compile(r"#\d+|Unnamed: \d+|__index_level_\d+__")
 MIDNIGHT = r"[ T]0?0:00(:00(\.0+)?)?$"
@@ -47,7 +48,7 @@ def unused_columns(sheet: Sheet, request: Request, found: dict[str, list[str]]) 
 
 
 def join_columns(sheet: Sheet, names: list[str]) -> Cells:
-    stem = strings([stem_of(sheet.location)])[0] if FILE_NAME in names else None
+    stem = text_array([stem_of(sheet.location)])[0] if FILE_NAME in names else None
     parts = [pa.repeat(stem, len(sheet.rows)) if name == FILE_NAME else sheet.cells[name] for name in names]
     if len(parts) == 1:
         return parts[0]
@@ -56,4 +57,4 @@ def join_columns(sheet: Sheet, names: list[str]) -> Cells:
         texts[0] = pc.replace_substring_regex(texts[0], MIDNIGHT, "")
     if any(re.fullmatch(r"\d\d?:\d\d ?- ?\d\d?:\d\d", text) for text in first_texts(texts[-1], 5)):
         texts[-1] = pc.replace_substring_regex(texts[-1], " ?-.*", "")  # 08:00-09:00 is an interval, not an offset
-    return pc.binary_join_element_wise(*texts, strings([" "])[0])
+    return pc.binary_join_element_wise(*texts, text_array([" "])[0])

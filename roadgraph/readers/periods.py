@@ -8,8 +8,8 @@ import numpy as np
 
 from roadgraph.arrays import Float64Array
 from roadgraph.config.sources import Source
-from roadgraph.network.columns import to_numpy
-from roadgraph.readers.values.cells import AmbiguousError, strings
+from roadgraph.network.columns import text_array, to_numpy
+from roadgraph.readers.values.cells import AmbiguousError
 from roadgraph.readers.values.dates import read_date
 from roadgraph.readers.values.times import SERIAL_1970, Calendar, DateOrderError, parse_times
 from roadgraph.readers.values.zones import DAY
@@ -86,7 +86,7 @@ def _not_a_number(text: str) -> str:
 def _days(texts: Sequence[str], source: Source, day_first: bool | None) -> Float64Array:
     # Read as UTC, since some zones skip the midnight at which a period starts.
     calendar = Calendar("UTC", source.time_format, day_first)
-    times = parse_times(strings(texts), calendar, "UTC", lambda: np.zeros(len(texts), np.int64)).values
+    times = parse_times(text_array(texts), calendar, "UTC", lambda: np.zeros(len(texts), np.int64)).values
     return to_numpy(times.cast("int64"), np.float64, np.nan) / DAY
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from roadgraph.config.sources import Source
 from roadgraph.errors import InputError
-from roadgraph.network.columns import to_arrow
-from roadgraph.readers.values.cells import repeated, strings
+from roadgraph.network.columns import text_array, to_arrow
+from roadgraph.readers.values.cells import repeated
 from roadgraph.schema import REJECTS
 
 ORIGIN = ("_file", "_row")
@@ -31,7 +31,7 @@ def no_rejects() -> pa.Table:
 def list_rows(location: str, rows: Sequence[tuple[int, str]]) -> pa.Table:
     """Return rejects for the (row, reason) pairs of one file."""
     numbers = to_arrow(np.array([row for row, _ in rows], np.int64))
-    return pa.table([strings([location] * len(rows)), numbers, strings([why for _, why in rows])], schema=REJECTS)
+    return pa.table([text_array([location] * len(rows)), numbers, text_array([why for _, why in rows])], schema=REJECTS)
 
 
 def rejects_of(table: pa.Table, bad: NDArray[np.bool_], reason: str) -> pa.Table:
@@ -69,5 +69,5 @@ def require_few_rejects(source: Source, used: int, reasons: Mapping[str, int], r
 
 
 def first_place(rejects: pa.Table, reason: str) -> str:
-    first = rejects.slice(pc.index(rejects["reason"], strings([reason])[0]).as_py(), 1).to_pylist()[0]
+    first = rejects.slice(pc.index(rejects["reason"], text_array([reason])[0]).as_py(), 1).to_pylist()[0]
     return f"first in {first['file'].rpartition('/')[2]}, row {first['row']}"

@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from roadgraph.config.sources import FILE_NAME, Wide
 from roadgraph.errors import InputError
-from roadgraph.network.columns import to_arrow, to_mask
+from roadgraph.network.columns import text_array, to_arrow, to_mask
 from roadgraph.readers.columns import Request, describe_names, plain
 from roadgraph.readers.formats.sheets import Sheet
 from roadgraph.readers.naming import STEP, join_columns, match_columns, unused_columns
 from roadgraph.readers.notes import note
-from roadgraph.readers.values.cells import Cells, as_text, first_texts, is_blank, is_numeric, is_text, strings
+from roadgraph.readers.values.cells import Cells, as_text, first_texts, is_blank, is_numeric, is_text
 from roadgraph.readers.values.numbers import readings
 from roadgraph.readers.values.times import looks_like_time
 from roadgraph.readers.values.units import split_unit
@@ -93,6 +93,6 @@ def _melt(sheet: Sheet, request: Request, wide: Wide) -> Sheet:
     values = pa.chunked_array([chunk for cells in columns for chunk in cells.chunks], columns[0].type)
     headers, rows = np.divmod(np.flatnonzero(to_mask(values.is_valid())), max(1, len(sheet.rows)))
     cells = {name: column.take(to_arrow(rows)) for name, column in stored.items()}
-    cells[wide.names] = strings(list(melted)).take(to_arrow(headers))
+    cells[wide.names] = text_array(list(melted)).take(to_arrow(headers))
     cells[wide.values] = values.drop_null().combine_chunks()
     return replace(sheet, names=[name for name in cells if name != STEP], cells=pa.table(cells), rows=sheet.rows[rows])

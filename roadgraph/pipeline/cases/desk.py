@@ -16,13 +16,13 @@ from roadgraph.cases.library import Library
 from roadgraph.cases.measures import ROAD_COLUMN
 from roadgraph.errors import InputError, StoreError
 from roadgraph.locations import open_file
+from roadgraph.network.columns import text_array
 from roadgraph.pipeline.cases.roads import put_on_roads
 from roadgraph.pipeline.cases.stored import load_library
 from roadgraph.pipeline.store.files import StageOutput
 from roadgraph.readers.cases import like_the_log, read_like, read_retained, with_retained
 from roadgraph.readers.frames import as_source
 from roadgraph.readers.rejects import HARMLESS, ORIGIN, count_reasons, first_place
-from roadgraph.readers.values.cells import strings
 
 log = logging.getLogger("roadgraph")
 
@@ -58,7 +58,7 @@ class CaseDesk:
         for fault in faults:
             log.warning("%s", fault)
         given = table["case_id"] if "case_id" in table.column_names else pa.nulls(len(table), pa.string())
-        ids = pc.coalesce(given, strings([str(row + 1) for row in range(len(table))]))
+        ids = pc.coalesce(given, text_array([str(row + 1) for row in range(len(table))]))
         table = self._located(table.select([name for name in table.column_names if name != "case_id"]))
         wanted = dict.fromkeys(name for attribute in library.encoder.attributes for name in attribute.columns)
         absent = [name for name in wanted if name not in table.column_names]
@@ -113,7 +113,7 @@ class CaseDesk:
     def _unknown(self, case_ids: list[str]) -> list[str]:
         if not case_ids:
             return []
-        wanted, ids = strings(case_ids), self._built.labels["case_id"]
+        wanted, ids = text_array(case_ids), self._built.labels["case_id"]
         found = set(ids.filter(pc.is_in(ids, wanted)).to_pylist())
         return [case_id for case_id in case_ids if case_id not in found]
 

@@ -6,9 +6,9 @@ from xml.parsers import expat
 import pyarrow as pa
 
 from roadgraph.errors import InputError
+from roadgraph.network.columns import text_array
 from roadgraph.readers.formats.packing import stem_of
 from roadgraph.readers.formats.sheets import Sheet, typed_sheet
-from roadgraph.readers.values.cells import strings
 
 
 class _Tracks:
@@ -39,6 +39,6 @@ def read_gpx(location: str, blocks: Iterable[bytes]) -> Sheet:
         parser.Parse(b"", True)
     except (expat.ExpatError, LookupError, ValueError) as error:
         raise InputError(f"{location}: not valid GPX: {error}.") from None
-    columns = {name: strings([point.get(name) for point in tracks.points]) for name in ("time", "lon", "lat")}
-    columns["trip_id"] = strings([stem_of(location) + point["track"] for point in tracks.points])
+    columns = {name: text_array([point.get(name) for point in tracks.points]) for name in ("time", "lon", "lat")}
+    columns["trip_id"] = text_array([stem_of(location) + point["track"] for point in tracks.points])
     return typed_sheet(location, pa.table(columns))

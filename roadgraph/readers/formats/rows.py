@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from roadgraph.errors import InputError
-from roadgraph.network.columns import to_arrow
+from roadgraph.network.columns import text_array, to_arrow
 from roadgraph.readers.formats.sheets import Header, Sheet
 from roadgraph.readers.limits import MAX_ROW_BYTES
-from roadgraph.readers.values.cells import matches, strings
+from roadgraph.readers.values.cells import matches
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
 
@@ -48,7 +48,7 @@ def parse_chunk(location: str, chunk: bytes, header: Header, separator: str, fir
     unfinished = None if chunk[-1] in b"\r\n" else next_row - 1
     fitted, skipped = _fit(uneven, separator, len(header.names), unfinished)
     if fitted:
-        columns = [strings([cell or None for cell in column]) for column in zip(*fitted.values(), strict=True)]
+        columns = [text_array([cell or None for cell in column]) for column in zip(*fitted.values(), strict=True)]
         rows = np.append(rows, list(fitted))
         cells = pa.concat_tables([cells, pa.table(columns, schema=cells.schema)]).take(to_arrow(np.argsort(rows)))
         rows.sort()

@@ -12,12 +12,12 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from roadgraph.errors import InputError
 from roadgraph.locations import open_file
+from roadgraph.network.columns import text_array
 from roadgraph.readers.columns import Request
 from roadgraph.readers.formats.packing import BLOCK_BYTES, open_zip, reading, suffix_of
 from roadgraph.readers.formats.sheets import HEAD_ROWS, Sheet, drop_empty_rows, drop_footer, find_header
 from roadgraph.readers.limits import MAX_SHEET_CELLS
 from roadgraph.readers.notes import note
-from roadgraph.readers.values.cells import strings
 
 
 def read_workbook(location: str, request: Request) -> Iterator[Sheet]:
@@ -33,7 +33,8 @@ def read_workbook(location: str, request: Request) -> Iterator[Sheet]:
     header = find_header(location, _head(rows), request)
     body = rows[header.rows_above_data :]
     columns = [
-        strings([_spell(row[at]) or None if at < len(row) else None for row in body]) for at in range(len(header.names))
+        text_array([_spell(row[at]) or None if at < len(row) else None for row in body])
+        for at in range(len(header.names))
     ]
     numbers = np.arange(len(body)) + header.rows_above_data + 1
     sheet = Sheet(location, header.names, pa.table(columns, names=header.names), numbers, None, header.units)

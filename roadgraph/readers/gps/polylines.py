@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from roadgraph.config.sources import GpsSource
 from roadgraph.errors import ConfigError
-from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+from roadgraph.network.columns import text_array, to_arrow, to_mask, to_numpy
 from roadgraph.readers.formats.packing import stem_of
 from roadgraph.readers.positions import require_degrees
 from roadgraph.readers.rejects import Loaded, reject_rows
-from roadgraph.readers.values.cells import Cells, as_text, is_text, matches, rewrite, strings, without
+from roadgraph.readers.values.cells import Cells, as_text, is_text, matches, rewrite, without
 from roadgraph.schema import TIME
 
 _NUMBER = r"[+-]?\d+(\.\d*)?([eE][+-]?\d+)?"
@@ -53,7 +53,7 @@ def unfold(loaded: Loaded, source: GpsSource) -> Loaded:
     if "trip_id" not in trips.column_names:
         files = rewrite(trips["_file"].cast(pa.string()), stem_of)
         trips = trips.append_column(
-            "trip_id", pc.binary_join_element_wise(files, as_text(trips["_row"]), strings([":"])[0])
+            "trip_id", pc.binary_join_element_wise(files, as_text(trips["_row"]), text_array([":"])[0])
         )
     rows = np.repeat(np.arange(len(trips)), counts)
     steps = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
@@ -72,7 +72,7 @@ def _as_pairs(cells: Cells) -> Cells:
         import shapely
 
         lines = shapely.from_wkb(np.array(cells.to_pylist(), object), on_invalid="ignore")
-        return strings(shapely.to_wkt(lines, rounding_precision=-1, output_dimension=2).tolist())
+        return text_array(shapely.to_wkt(lines, rounding_precision=-1, output_dimension=2).tolist())
     encoded = matches(cells, ENCODED) & ~matches(cells, EMPTY)
     return pc.coalesce(rewrite(without(cells, ~encoded), _decode), cells) if encoded.any() else cells
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from roadgraph.arrays import BoolArray, Float64Array, Int64Array, kernel
 from roadgraph.config.sources import GpsSource
 from roadgraph.errors import InputError
-from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+from roadgraph.network.columns import text_array, to_arrow, to_mask, to_numpy
 from roadgraph.readers.limits import MAX_TRIP_POINTS
 from roadgraph.readers.rejects import no_rejects, rejects_of
-from roadgraph.readers.values.cells import strings, without
+from roadgraph.readers.values.cells import without
 
 METRES_PER_DEGREE = 111_195.0
 
@@ -92,7 +92,7 @@ def cut_trips(fixes: pa.Table, source: GpsSource) -> Trips:
 
 def _encode(ids: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
     if len(ids) == 0:
-        return strings([]), np.empty(0, np.int32)
+        return text_array([]), np.empty(0, np.int32)
     encoded = pc.dictionary_encode(ids).combine_chunks()
     return encoded.dictionary, to_numpy(encoded.indices, np.int32, -1)
 
@@ -166,7 +166,7 @@ def _trip_ids(first: pa.Table) -> pa.Array:
         return first["trip_id"].combine_chunks()
     stamps = to_arrow(micros).view(pa.timestamp("us")).cast(pa.string())
     stamps = pc.replace_substring_regex(stamps, r"^(\S+) ([\d:]+)(\.0+|(\.\d+))$", r"\1T\2\4Z")
-    made = pc.binary_join_element_wise(first["vehicle_id"], without(stamps, ~is_cut), strings(["@"])[0])
+    made = pc.binary_join_element_wise(first["vehicle_id"], without(stamps, ~is_cut), text_array(["@"])[0])
     return pc.coalesce(first["trip_id"], made).combine_chunks()
 
 

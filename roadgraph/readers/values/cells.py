@@ -1,7 +1,7 @@
 """Ids, text and flags, and the column helpers that all parsers share. None of this imports pandas."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from roadgraph.errors import InputError
 from roadgraph.network.columns import Column as Cells
-from roadgraph.network.columns import chunks_of, to_arrow, to_mask, to_numpy
+from roadgraph.network.columns import chunks_of, text_array, to_arrow, to_mask, to_numpy
 from roadgraph.readers.notes import note
 
 BLANKS = frozenset(["", "-", "--", "\u2013", "\u2014", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "\\n"])
@@ -30,16 +30,8 @@ class AmbiguousError(InputError):
     """The cells can be read in two ways."""
 
 
-def strings(texts: Sequence[str | None]) -> pa.Array:
-    encoded = [(text or "").encode(errors="replace") for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    valid = np.packbits(np.array([text is not None for text in texts], np.bool_), bitorder="little")
-    buffers = [pa.py_buffer(content) for content in (valid, offsets, b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
-
-
 def repeated(text: str, count: int) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(to_arrow(np.zeros(count, np.int32)), strings([text]), safe=False)
+    return pa.DictionaryArray.from_arrays(to_arrow(np.zeros(count, np.int32)), text_array([text]), safe=False)
 
 
 def is_text(cells: Cells) -> bool:
@@ -84,7 +76,7 @@ def each(cells: Cells, function: Callable[[str], Any], null: Any, dtype: type[np
 
 def rewrite(cells: Cells, function: Callable[[str], str | None]) -> pa.Array:
     texts, places = distinct(cells)
-    return strings([None if text is None else function(text) for text in texts]).take(to_arrow(places))
+    return text_array([None if text is None else function(text) for text in texts]).take(to_arrow(places))
 
 
 def as_text(cells: Cells) -> Cells:
@@ -99,7 +91,7 @@ def as_text(cells: Cells) -> Cells:
     elif pa.types.is_timestamp(cells.type):
         return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
     elif pa.types.is_nested(cells.type):
-        return strings([None if cell is None else str(cell) for cell in cells.to_pylist()])
+        return text_array([None if cell is None else str(cell) for cell in cells.to_pylist()])
     return cells.cast(pa.string())
 
 

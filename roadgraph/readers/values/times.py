@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from roadgraph.network.columns import to_arrow, to_mask, to_numpy
+from roadgraph.network.columns import text_array, to_arrow, to_mask, to_numpy
 from roadgraph.readers.notes import note
 from roadgraph.readers.values.cells import (
     AmbiguousError,
@@ -24,7 +24,6 @@ from roadgraph.readers.values.cells import (
     is_blank,
     is_numeric,
     is_text,
-    strings,
     without,
 )
 from roadgraph.readers.values.dates import EPOCH, MICROSECOND, Readings, read_date
@@ -92,7 +91,7 @@ def _read(cells: Cells, calendar: Calendar) -> tuple[Micros, NDArray[np.bool_] |
     cells = as_text(cells)
     for kind in (pa.timestamp("us"), TIME):
         with suppress(pa.ArrowInvalid):
-            strings(sample).cast(kind)  # a cast that fails on every cell is slow
+            text_array(sample).cast(kind)  # a cast that fails on every cell is slow
             return _micros(cells.cast(kind)), kind.tz is None
     return _spelled(cells, calendar)
 
