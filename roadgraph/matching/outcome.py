@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from roadgraph.arrays import Int64Array, offsets_of
 from roadgraph.network.routes import Routes, join_routes, take_runs
 
-REASONS = ("off the network", "gap in the fixes", "no legal route", "outlier", "did not move")
-OFF_NETWORK, GAP, NO_ROUTE, OUTLIER, STANDING = range(len(REASONS))
+REASONS = ("off the network", "gap in the fixes", "no legal route", "outlier", "did not move", "too few usable fixes")
+OFF_NETWORK, GAP, NO_ROUTE, OUTLIER, STANDING, TOO_FEW = range(len(REASONS))
 
 # Times are seconds since the epoch. NaN stands for whatever a routes file does not tell.
 FAILURE = np.dtype([("trip", np.int64), ("reason", np.int64), ("start", np.float64), ("end", np.float64)])

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from roadgraph.arrays import Float64Array, offsets_of
-from roadgraph.matching.outcome import REASONS, Outcome
+from roadgraph.arrays import Float64Array, Int64Array, offsets_of
+from roadgraph.matching.outcome import FAILURE, REASONS, TOO_FEW, Outcome
 from roadgraph.network.columns import text_array, to_arrow, to_numpy
 from roadgraph.schema import ROUTES, TIME
 
@@ -55,17 +55,22 @@ def trips_table(outcome: Outcome, trip_id: pa.Array, occupied: pa.Array) -> pa.T
     )
 
 
-def failures_table(outcome: Outcome, trip_id: pa.Array) -> pa.Table:
-    failures = outcome.failures
+def failures_table(failures: NDArray[Any], matched_trips: Int64Array, trip_id: pa.Array) -> pa.Table:
     return pa.table(
         {
             "trip_id": trip_id.take(to_arrow(failures["trip"])),
             "reason": text_array(REASONS).take(to_arrow(failures["reason"])),
-            "whole_trip": to_arrow(~np.isin(failures["trip"], outcome.trip)),
+            "whole_trip": to_arrow(~np.isin(failures["trip"], matched_trips)),
             "start_time": timestamps(failures["start"]),
             "end_time": timestamps(failures["end"]),
         }
     )
+
+
+def unusable_table(trip_id: pa.Array) -> pa.Table:
+    """Return the failures of trips that never reached the matcher."""
+    failures = np.array([(trip, TOO_FEW, np.nan, np.nan) for trip in range(len(trip_id))], FAILURE)
+    return failures_table(failures, np.empty(0, np.int64), trip_id)
 
 
 def nullable(values: NDArray[Any]) -> pa.Array:

@@ -23,6 +23,7 @@ OTHER_DAYS, NEIGHBOURS, NO_DEPARTURE = 0.2, 3.0, 0.5  # weights in a departure, 
 MEMORY_MINUTES = 30.0
 FLOW_PRIOR = 3.0  # traversals that the expected flow is worth
 SLOWEST_KPH = 1.0
+HEADROOM = 1.2  # of an estimate over the road's speed, or over the segment's mean if that is more
 
 
 class Rhythm(NamedTuple):
@@ -89,6 +90,8 @@ def estimate_days(
     # A street that no probe has driven is quiet, not empty.
     driven = np.maximum(driven, 0.5 * min(driven.mean(), 1)).astype(np.float32)
     top, base = top_speed_kph(block.speed_kph, settings), block.speed_kph * np.exp(level)
+    metres, seconds = (np.bincount(cells.segment, sums, count) for sums in (cells.distance_m, cells.time_s))
+    likely_top = HEADROOM * np.maximum(block.speed_kph, 3.6 * metres / np.maximum(seconds, 1e-9)).astype(np.float32)
     edges = np.flatnonzero(np.diff(slots.day, prepend=-1, append=-1))
     for day in map(range, edges[:-1], edges[1:]):
         chosen = slice(*np.searchsorted(cells.slot, [day.start, day.stop]))
@@ -99,6 +102,7 @@ def estimate_days(
             weights @ sums[:, slots.per_day :].T + np.float32(NO_DEPARTURE)
         )
         speed = base * rhythm.speed_ratio.T[day.start : day.stop][:, block.road_class] * np.exp(shift)
+        speed = np.minimum(speed, likely_top)
 
         at = cells.slot[chosen] - day.start, cells.segment[chosen]
         observations, estimated = np.zeros(speed.shape, np.int32), np.ones(speed.shape, np.bool_)

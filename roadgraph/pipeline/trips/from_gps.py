@@ -10,6 +10,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from roadgraph.arrays import Int64Array
 from roadgraph.config import Config
@@ -17,7 +18,7 @@ from roadgraph.matching.matcher import match_fixes, outcome_of
 from roadgraph.matching.model import model_of
 from roadgraph.matching.outcome import Outcome
 from roadgraph.matching.roads import Roads
-from roadgraph.matching.tables import seconds_of
+from roadgraph.matching.tables import seconds_of, unusable_table
 from roadgraph.network.columns import to_arrow
 from roadgraph.network.routes import take_runs
 from roadgraph.pipeline.context import Context
@@ -93,28 +94,32 @@ class _Matching:
     def match_buckets(self, out: Writer, group: Sequence[int]) -> Tally:
         tally = Tally()
         for bucket in group:
-            trips = self._cut(bucket)
+            trips, unusable = self._cut(bucket)
             tally.left_out.update(trips.left_out)
             if len(trips.rejects):
                 out.table("rejects", trips.rejects, 1 + bucket)
                 tally.counts["rejected"] += len(trips.rejects)
+                out.table("match_failures", unusable_table(unusable), (bucket + 1) * PARTS_A_BUCKET - 1)
             if len(trips):
                 self._match_bucket(out, bucket, trips, tally)
         return tally
 
-    def _cut(self, bucket: int) -> Trips:
+    def _cut(self, bucket: int) -> tuple[Trips, pa.Array]:
+        """Return the bucket's trips, and the given trip ids of which none came."""
         assert self.config.input.gps
         fixes = read_range(self.shards, key_range(bucket, self.buckets))
         if self.config.date:
             fixes = fixes.filter(to_arrow(seconds_of(fixes["time"]) < day_end(self.config.date, self.config.timezone)))
-        return cut_trips(fixes, self.config.input.gps)
+        trips = cut_trips(fixes, self.config.input.gps)
+        given = pc.unique(fixes["trip_id"][: len(fixes) if len(trips.rejects) else 0]).drop_null().sort()
+        return trips, given.filter(pc.invert(pc.is_in(given, trips.trip_id)))
 
     def _match_bucket(self, out: Writer, bucket: int, trips: Trips, tally: Tally) -> None:
         """Parts follow the departures, so that a new day leaves all but the last as they were."""
         digests, earlier = trip_digests(trips), EarlierTrips(self.earlier, bucket, self.buckets)
         order = np.argsort(trips.time[trips.offsets[:-1]], kind="stable")
         sizes = np.diff(trips.offsets)[order]
-        number = np.minimum((np.cumsum(sizes) - sizes) // PART_FIXES, PARTS_A_BUCKET - 1)
+        number = np.minimum((np.cumsum(sizes) - sizes) // PART_FIXES, PARTS_A_BUCKET - 2)
         for at, chosen in enumerate(np.split(order, np.flatnonzero(np.diff(number)) + 1)):
             part, known = bucket * PARTS_A_BUCKET + at, earlier.knows(digests[chosen])
             if self.earlier and earlier.has_part(part, digests[chosen]):

@@ -1,6 +1,5 @@
 """The first round of the `routes` stage: users' files to shards, keyed by trip or vehicle."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
@@ -14,7 +13,7 @@ from roadgraph.pipeline.trips.shuffle import gather, keys_of, write_shard
 from roadgraph.readers.parts import Part
 from roadgraph.readers.rejects import Loaded, count_reasons, no_rejects, require_few_rejects
 
-PART_BYTES = 16 << 20
+PART_BYTES = 8 << 20
 Reader = Callable[[Part], Iterable[Loaded]]
 
 
@@ -44,8 +43,7 @@ def check_intake(context: Context, source: Source, names: Sequence[str]) -> tupl
     written = context.written()
     rows = sum(written.files[f"{name}/{part:05d}"].rows or 0 for name in names for part in written.parts(name))
     rejects = pa.concat_tables(written.table(f"{name}-rejects") for name in names)
-    reasons: Counter[str] = count_reasons(rejects)
-    require_few_rejects(source, rows, reasons, rejects)
+    require_few_rejects(source, rows, count_reasons(rejects), rejects)
     context.out.table("rejects", rejects)
     context.facts.update(volume=rows, rejected=len(rejects))
     return [location for name in names for location in written.locations(name)], rows

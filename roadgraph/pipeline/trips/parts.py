@@ -14,7 +14,7 @@ from roadgraph.pipeline.trips.stored import load_routes
 from roadgraph.traffic.days import count_by_day
 
 TABLES = ("routes", "trips", "match_failures")
-# Times and distances repeat too seldom for a dictionary, and compressing them takes longer than matching them.
+# Times and distances repeat too seldom for a dictionary.
 ROUTES_OPTIONS = {"use_dictionary": ["trip_id", "piece", "position", "segment_id"], "write_statistics": ["enter_time"]}
 
 
@@ -56,7 +56,7 @@ def write_part(
 ) -> None:
     out.table("routes", routes_table(outcome, segment_ids), part, **ROUTES_OPTIONS)
     out.table("trips", trips_table(outcome, trip_id, occupied), part)
-    out.table("match_failures", failures_table(outcome, trip_id), part)
+    out.table("match_failures", failures_table(outcome.failures, outcome.trip, trip_id), part)
     numbers = {"segment": outcome.routes.segment, "offsets": outcome.routes.offsets, "trip": outcome.trip}
     out.arrays(f"routes-{part}", numbers | {"failures": outcome.failures, "scores": outcome.scores, "digests": digests})
 

@@ -53,7 +53,7 @@ def _require_routes(context: Context, tally: Tally) -> None:
 def _summary(context: Context, tally: Tally) -> str:
     counts, facts = tally.counts, context.facts
     if context.config.input.gps:
-        line = f"{counts['matched_trips']:,} of {counts['trips']:,} trips matched ({facts['match_rate']:.1%})"
+        line = f"{counts['matched_trips']:,} of {counts['trips']:,} trips matched ({facts['match_rate']:.2%})"
     else:
         line = f"{counts['trips']:,} trips over {counts['rows']:,} segments"
     remarks = [

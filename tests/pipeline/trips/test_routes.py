@@ -122,6 +122,17 @@ def test_fixes_after_the_date_are_left_out(run, tmp_path):
         run(date="2023-11-01")
 
 
+def test_every_trip_left_out_has_a_reason(run, tmp_path):
+    lon, lat, time = drive([(0.5, 1), (5.5, 1)], 5)
+    trips = {"sound": (lon, lat, time), "far": (lon, lat + 1, time), "single": (lon[:1], lat[:1], time[:1])}
+    pq.write_table(pa.concat_tables(fixes_table(name, *trips[name]) for name in trips), tmp_path / "gps" / "1.parquet")
+    failures = run().table("match_failures").select(["trip_id", "reason", "whole_trip"]).to_pylist()
+    assert [tuple(row.values()) for row in failures] == [
+        ("far", "off the network", True),
+        ("single", "too few usable fixes", True),
+    ]
+
+
 def test_fixes_of_another_place_are_an_error(run, tmp_path):
     lon, lat, time = drive([(0.5, 50), (5.5, 50)], 5)
     pq.write_table(fixes_table("far", lon, lat, time), tmp_path / "gps" / "1.parquet")
