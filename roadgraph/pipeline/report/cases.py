@@ -1,7 +1,6 @@
 """Congestion episodes with the past cases that match them, and what the case library goes by."""
 
-from roadgraph.pipeline.report.critical import Stages
-from roadgraph.pipeline.report.reading import Row, find_streets, first_rows
+from roadgraph.pipeline.report.reading import Row, Stages, find_streets, first_rows
 from roadgraph.report.content import Place, Section, Table
 from roadgraph.report.formats import counted, measure, number, share
 

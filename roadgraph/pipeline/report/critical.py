@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from roadgraph.pipeline.report.reading import Row, Street, find_streets, first_rows
+from roadgraph.pipeline.report.reading import Row, Stages, Street, find_streets, first_rows
 from roadgraph.pipeline.store.files import StageOutput
 from roadgraph.report.content import Place, Section, Table
 from roadgraph.report.formats import Numeral, counted, duration, number, share
 
-Stages = Mapping[str, StageOutput]
 SLOTS, RANKS, ROADS, SCENARIOS = 6, 3_000, 10, 15
+MEANINGS = {"impact": "what segments cost when they fail together"}
 
 
 class Road(NamedTuple):
@@ -22,8 +22,9 @@ class Road(NamedTuple):
 
 
 class Ranking(NamedTuple):
+    method: str
     segments: dict[str, list[Street]]
-    """For each slot, the top of the first method's ranking."""
+    """For each slot, the top of the method's ranking."""
     roads: list[Road]
     roads_before: list[Road]
 
@@ -36,7 +37,7 @@ def read_ranking(stages: Stages, before: Stages) -> Ranking:
     ids = {row["segment_id"] for night in (tonight, earlier) for rows in night.values() for row in rows}
     streets = find_streets(stages["network"], list(ids))
     segments = {slot: [streets[row["segment_id"]] for row in rows] for slot, rows in tonight.items()}
-    return Ranking(segments, _roads(tonight, streets), _roads(earlier, streets))
+    return Ranking(stages["critical"].facts["methods"][0], segments, _roads(tonight, streets), _roads(earlier, streets))
 
 
 def _top_rows(critical: StageOutput, count: int) -> dict[str, list[Row]]:
@@ -58,14 +59,14 @@ def _roads(top: Mapping[str, list[Row]], streets: Mapping[str, Street]) -> list[
 
 def roads_table(ranking: Ranking) -> Table:
     before = {road.place.name: number(position) for position, road in enumerate(ranking.roads_before, 1)}
-    columns = ["Road", "Worst in", "Rank", "Loss alone", *["Place before"] * bool(before)]
+    columns = ["Road", "Worst in", "Segment rank", "Loss alone", *["Place before"] * bool(before)]
     rows: list[list[str | Place]] = [
-        [place, slot, number(rank), share(loss, 2), before.get(place.name, Numeral("new"))]
+        [place, slot, number(rank), share(loss, 2), before.get(place.name, Numeral("lower"))]
         for place, slot, rank, loss in ranking.roads[:ROADS]
     ]
     note = (
-        "Each road stands for its highest-ranked segment. The rank weighs what segments cost when they fail together; "
-        "loss alone is the share of the network's efficiency that goes when only that one closes."
+        f"Each road stands for its highest-ranked segment, by {MEANINGS.get(ranking.method, ranking.method)}. "
+        "Loss alone is the share of the network's efficiency that goes when only that segment closes."
     )
     return Table("Most critical roads", columns, [row[: len(columns)] for row in rows], note)
 

@@ -6,8 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from roadgraph.network.columns import to_numpy
-from roadgraph.pipeline.report.critical import Stages
-from roadgraph.pipeline.report.reading import batches
+from roadgraph.pipeline.report.reading import Stages, batches
 from roadgraph.report.content import Chart, Section, Series, Table
 from roadgraph.report.formats import counted, duration, number, share
 

@@ -10,12 +10,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from roadgraph.network.columns import distinct_texts, to_arrow, to_numpy
-from roadgraph.pipeline.report.critical import Stages
-from roadgraph.pipeline.report.reading import batches, is_among
+from roadgraph.pipeline.report.reading import Stages, batches, is_among
 from roadgraph.pipeline.store.files import StageOutput
 from roadgraph.report.content import Chart, Section, Series, Table
+from roadgraph.report.formats import counted, share
 from roadgraph.report.formats import measure as any_number
-from roadgraph.report.formats import share
 
 MEASURES, STATIONS, ROWS, FUTURE_STEPS = 4, 12, 400_000, 400
 COLUMNS = ["station_id", "time", "measure", "forecast", "lower", "upper"]
@@ -44,7 +43,7 @@ def forecast_section(stages: Stages) -> Section:
     meaning = "The error is the sum of the misses over the sum of the actual values (WAPE)."
     return Section(
         "Forecasts",
-        f"{facts['stations']:,} series, forecast {facts['horizon']:,} ahead in steps of {facts['step']}.",
+        f"{facts['stations']:,} series, each forecast {counted(facts['horizon'], 'step')} of {facts['step']} ahead.",
         blocks=[
             Chart("Forecast and actual", views, "time", note=note, wide=True),
             Table(f"Backtest from {facts['test_from'][:10]}", columns, scores, meaning, wide=True),

@@ -9,7 +9,8 @@ import numpy as np
 from roadgraph.errors import RoadgraphError
 from roadgraph.locations import list_files
 from roadgraph.pipeline.fingerprint import content
-from roadgraph.pipeline.report.critical import ROADS, Ranking, Stages
+from roadgraph.pipeline.report.critical import ROADS, Ranking
+from roadgraph.pipeline.report.reading import Stages
 from roadgraph.pipeline.summary import Summary
 from roadgraph.report.content import Figure
 from roadgraph.report.formats import counted, listed, number, share

@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from roadgraph.network.columns import distinct_texts
-from roadgraph.pipeline.report.critical import Stages
-from roadgraph.pipeline.report.reading import batches
+from roadgraph.pipeline.report.reading import Stages, batches
 from roadgraph.pipeline.summary import Summary
 from roadgraph.report.content import Chart, Section, Series, Table
 from roadgraph.report.formats import UNKNOWN, counted, duration, measure, number

@@ -1,6 +1,6 @@
 """Reads of a stage's tables that stop early and hold little, and that do not import pandas."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from roadgraph.report.content import Place
 
 BATCH_ROWS = 1 << 17
 Row = dict[str, Any]
+Stages = Mapping[str, StageOutput]
 
 
 def batches(

@@ -1,7 +1,6 @@
 """The links at risk, how well that risk was foreseen, and the downsizing scenarios."""
 
-from roadgraph.pipeline.report.critical import Stages
-from roadgraph.pipeline.report.reading import first_rows
+from roadgraph.pipeline.report.reading import Stages, first_rows
 from roadgraph.pipeline.store.files import StageOutput
 from roadgraph.report.content import Chart, Section, Series, Table
 from roadgraph.report.formats import counted, measure, number, share

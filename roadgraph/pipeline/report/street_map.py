@@ -13,8 +13,8 @@ from roadgraph.embedding.tables import vector_matrix
 from roadgraph.network.columns import distinct_texts, to_numpy
 from roadgraph.network.geometry import polylines
 from roadgraph.pipeline.embedding.stored import load_partition
-from roadgraph.pipeline.report.critical import Ranking, Stages
-from roadgraph.pipeline.report.reading import batches, take_rows
+from roadgraph.pipeline.report.critical import ROADS, Ranking
+from roadgraph.pipeline.report.reading import Stages, batches, take_rows
 from roadgraph.pipeline.store.files import StageOutput
 from roadgraph.report.content import Place
 from roadgraph.report.drawing import as_bytes, backdrop, choose_segments, class_rank, offsets_from
@@ -30,11 +30,11 @@ def map_data(stages: Stages, ranking: Ranking | None, places: Sequence[Place], l
     partition = load_partition(stages["partition"]) if "partition" in stages else None
     origin = float(stored["lon"][count // 2]), float(stored["lat"][count // 2])
     data: dict[str, Any] = {"origin": origin, "total": count}
-    rows = np.arange(count)
+    rows, linked = np.arange(count), [place.segment for place in places]
     if count > limit:
         east, north = offsets_from(origin, stored["lon"], stored["lat"])
         critical = [street.row for level in zip_longest(*ranked.values()) for street in level if street]
-        wanted = np.array([place.segment for place in places] + critical, np.int64)
+        wanted = np.array(linked + critical, np.int64)
         remoteness = ((east - east.mean()) * np.cos(np.radians(origin[1]))) ** 2 + (north - north.mean()) ** 2
         rows = choose_segments(wanted, _class_ranks(network), stored["speed_kph"], remoteness, limit)
         data["backdrop"] = backdrop(east, north, partition, origin[1])
@@ -43,12 +43,12 @@ def map_data(stages: Stages, ranking: Ranking | None, places: Sequence[Place], l
         {"slot": slot, "rows": np.array([street.row for street in streets], np.int32)}
         for slot, streets in ranked.items()
     ]
-    data["leaders"] = [road.place.segment for road in ranking.roads[:10]] if ranking else []
+    data["leaders"] = [road.place.segment for road in ranking.roads[:ROADS]] if ranking else []
     data["speeds"] = _speeds(stages["traffic"], list(ranked), rows) if "traffic" in stages else []
     if partition is not None and partition.any():
         data["partition"] = partition[rows]
     if partition is not None and "embed" in stages:
-        data["vectors"] = _vectors(stages["embed"], partition, rows)
+        data["vectors"] = _vectors(stages["embed"], partition, rows, linked)
     return data
 
 
@@ -87,13 +87,14 @@ def _whole_kph(speed_kph: NDArray[Any]) -> NDArray[np.uint8]:
     return np.nan_to_num(np.clip(np.rint(speed_kph), 0, 254), nan=255).astype(np.uint8)
 
 
-def _vectors(embed: StageOutput, partition: NDArray[Any], rows: NDArray[Any]) -> NDArray[np.int8]:
-    """Read the partitions with the most drawn segments first. The segments of the others get a vector of zeros."""
+def _vectors(embed: StageOutput, partition: NDArray[Any], rows: NDArray[Any], linked: list[int]) -> NDArray[np.int8]:
+    """Read first the partitions that tables link to, then those with most drawn. The unread leave vectors of zeros."""
     vectors = np.zeros((len(rows), embed.facts["dimensions"]), np.int8)
     is_drawn = np.zeros(len(partition), np.bool_)
     is_drawn[rows] = True
     drawn_in, values = np.bincount(partition[rows]), 0
-    for part in np.argsort(-drawn_in, kind="stable")[: np.count_nonzero(drawn_in)].tolist():
+    fullest = np.argsort(-drawn_in, kind="stable")[: np.count_nonzero(drawn_in)].tolist()
+    for part in dict.fromkeys([int(partition[row]) for row in linked if is_drawn[row]] + fullest):
         members = np.flatnonzero(is_drawn[partition == part])
         found = take_rows(batches(embed, "embeddings", ["vector"], part), members)
         vectors[partition[rows] == part] = as_bytes(vector_matrix(found))

@@ -1,5 +1,6 @@
 """Gather a run's report from its stages, and add it to the run."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -11,10 +12,11 @@ from roadgraph.errors import StoreError
 from roadgraph.pipeline.progress import log
 from roadgraph.pipeline.report import overview
 from roadgraph.pipeline.report.cases import cases_section
-from roadgraph.pipeline.report.critical import Ranking, Stages, closures_section, read_ranking, roads_table
+from roadgraph.pipeline.report.critical import Ranking, closures_section, read_ranking, roads_table
 from roadgraph.pipeline.report.eta import eta_section
 from roadgraph.pipeline.report.forecast import forecast_section
 from roadgraph.pipeline.report.quality import quality_section, timings_section
+from roadgraph.pipeline.report.reading import Stages
 from roadgraph.pipeline.report.removal import removal_section, scenarios_section
 from roadgraph.pipeline.store.files import StageOutput, Writer
 from roadgraph.pipeline.store.runs import REPORT, REPORT_FILE, Run
@@ -35,9 +37,10 @@ SECTIONS = {
 
 
 def with_report(run: Run, previous: Run | None, summary: Summary, config: Config) -> Run:
-    out = Writer(run.root, f"runs/{run.run_id}/{REPORT}")
+    started, out = time.perf_counter(), Writer(run.root, f"runs/{run.run_id}/{REPORT}")
     out.document(REPORT_FILE, Report(run, previous, summary, config).html())
-    return replace(run, stages={**run.stages, REPORT: StageOutput(run.root, out.files)})
+    output = StageOutput(run.root, out.files, seconds=round(time.perf_counter() - started, 3))
+    return replace(run, stages={**run.stages, REPORT: output})
 
 
 class Report:

@@ -60,17 +60,15 @@ class Run:
     def report_file(self) -> str:
         """This run's own report, whatever is published later."""
         (file,) = self.stage(REPORT).files.values()
-        return f"{self.root}/{file.path}"
+        link = f"{self.folder}/{view.FOLDER}/{REPORT_FILE}"
+        return link if os.path.exists(link) else f"{self.root}/{file.path}"
 
     @property
     def report_location(self) -> str:
         """Where to send users for the report, right after this run."""
-        folder = f"{self.root}/{view.LINK}" if self.status == "passed" else f"{self.folder}/{view.FOLDER}"
-        location = f"{folder}/{REPORT_FILE}"
-        if "://" in self.root:
-            return location if self.status == "passed" else self.report_file
-        is_linked = os.path.exists(location) and os.path.samefile(location, self.report_file)
-        return location if is_linked else self.report_file
+        stable = f"{self.root}/{view.LINK}/{REPORT_FILE}"
+        is_there = "://" in self.root or (os.path.exists(stable) and os.path.samefile(stable, self.report_file))
+        return stable if self.status == "passed" and is_there else self.report_file
 
 
 class RunStore:
