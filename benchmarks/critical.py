@@ -1,4 +1,4 @@
-"""Critical links: `python -m benchmarks.critical compare CONFIG | speed CONFIG... | errors CONFIG | scale`."""
+"""Critical links and closures: `python -m benchmarks.critical FUNCTION [CONFIG]`."""
 
 import shutil
 import sys
@@ -102,12 +102,25 @@ def errors(config_file):
 
     for name, estimate in {"efficiency": lambda *s: [efficiency(demand, *s)], "eta": etas, "loss": losses}.items():
         exact = np.array(estimate(None, 0))[:, 0]
-        value, error = np.array([estimate(SAMPLED_SOURCES, seed) for seed in range(50)]).transpose(2, 0, 1)
+        value, error = np.array([estimate(SAMPLED_SOURCES, seed) for seed in range(30)]).transpose(2, 0, 1)
         off = np.abs(value - exact)
         print(
             f"{name}: {np.sum(off <= error)} of {off.size} inside; median stated error {np.median(error / exact):.1%}, "
             f"median true error {np.median(off / exact):.1%}"
         )
+
+
+def closures(config_file):
+    """Twenty scenarios of three segments, drawn from the busiest twentieth, after `compare`."""
+    out = out_of(config_file)
+    network, flow, _, _ = first_slot(out)
+    busy = np.random.default_rng(0).permutation(rank_by(network, flow).order[: len(network) // 20])[:60]
+    ids = roadgraph.open(out).table("segments")["segment_id"].take(busy)
+    pq.write_table(pa.table({"scenario": np.arange(60) // 3, "segment_id": ids}), WORK / "closures.parquet")
+    measure(*ROADGRAPH, "closures", "--config", config_file, "--closures", WORK / "closures.parquet", "--out", out)
+    stage = roadgraph.open(out).run.stages["closures"]
+    table = stage.table("closures").to_pandas()
+    print(table.to_string(), f"{table.trips_affected.sum():,} trips in {stage.seconds:.1f} s", sep="\n")
 
 
 def city_state(segments, trips):
@@ -130,7 +143,11 @@ def scale(segments=1_000_000, trips=100_000):
         shutil.rmtree(out, ignore_errors=True)
         measured = measure(*ROADGRAPH, job, "--network", network_file, *flags, "--out", out)
         print(f"{job}: {measured.seconds:.1f} s, {measured.peak_gb:.1f} GB", flush=True)
-    network, flow, importance, order = first_slot(out)
+
+
+def scale_eta():
+    """What the rankings are worth, after `scale`."""
+    network, flow, importance, order = first_slot(WORK / "critical-scale")
     demand = Demand.of(network, importance)
     sample = demand.sample(128, seed=1)
     whole = demand.reach(sample.roots)
@@ -140,4 +157,5 @@ def scale(segments=1_000_000, trips=100_000):
 
 
 if __name__ == "__main__":
-    {"compare": compare, "speed": speed, "errors": errors, "scale": scale}[sys.argv[1]](*sys.argv[2:])
+    commands = {command.__name__: command for command in (compare, speed, errors, closures, scale, scale_eta)}
+    commands[sys.argv[1]](*sys.argv[2:])

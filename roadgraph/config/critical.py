@@ -27,7 +27,7 @@ class CriticalSettings(Section):
     beyond 200,000 segments."""
     sources: int | None = Field(default=None, ge=30)
     """Junctions that efficiency is sampled from. By default all of them up to 8,000 segments, which is exact, and
-    beyond that 30 million divided by the segments, but at least 80."""
+    beyond that 30 million divided by the segments, but at least 80. Closures take four times as many."""
     cells: int | None = Field(default=None, ge=10, le=10_000)
     """`impact` searches a sketch of at most so many cells, and needs 16 bytes for each pair of them. By default
     2,500, and 1,500 beyond 200,000 segments."""

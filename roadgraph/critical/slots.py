@@ -11,17 +11,11 @@ CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::\d\d)?")
 SHOWN = 8
 
 
-def busiest_slots(flow: Mapping[str, float]) -> list[str]:
-    """Return the slots that have traffic, the busiest first. `flow` has each slot's total."""
+def choose_slots(flow: Mapping[str, float], wanted: Sequence[str] = ()) -> list[str]:
+    """Return the `wanted` slots or, by default, the busiest of each period. `flow` has each slot's total."""
     moving = sorted((slot for slot in flow if flow[slot] > 0), key=lambda slot: (-flow[slot], slot))
     if not moving:
         raise InputError("The traffic state has no flow in any slot, so no link matters more than another.")
-    return moving
-
-
-def choose_slots(flow: Mapping[str, float], wanted: Sequence[str] = ()) -> list[str]:
-    """Return the `wanted` slots or, by default, the busiest of each period."""
-    moving = busiest_slots(flow)
     if wanted:
         return list(dict.fromkeys(find_slot(flow, text) for text in wanted))
     starts = _starts(moving)

@@ -53,7 +53,8 @@ def find_scenarios(rows: pa.Table, segments: pa.Table) -> list[Scenario]:
         if (column, row[column]) not in numbers:
             example = segments[column][0].as_py()
             raise InputError(f"{place}: the network has no {column} '{row[column]}'. Its ids look like '{example}'.")
-        closed.setdefault((row["scenario"], row.get("slot") or ""), []).extend(numbers[column, row[column]])
+        scenario = " ".join(row["scenario"].split())  # a stray space must not split a scenario in two
+        closed.setdefault((scenario, row.get("slot") or ""), []).extend(numbers[column, row[column]])
     timed = {name for name, slot in closed if slot}
     if mixed := sorted(name for name, slot in closed if not slot and name in timed):
         raise InputError(

@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from roadgraph.critical.losses import Loss
-from roadgraph.critical.slots import busiest_slots, find_slot
+from roadgraph.critical.slots import choose_slots, find_slot
 from roadgraph.pipeline.context import Context
 from roadgraph.pipeline.critical.demand import Slot, loss_columns, measure_losses, slot_flows
 from roadgraph.pipeline.critical.rerouting import TRIP_TOTALS, reroute_trips
 from roadgraph.readers.closures import ID_COLUMNS, Scenario, find_scenarios, read_closures
+
+MORE_SOURCES = 4  # here the loss is the answer itself, not a note beside a ranking
 
 
 def run(context: Context) -> None:
@@ -21,12 +23,16 @@ def run(context: Context) -> None:
     segments = context.upstream["network"].table("segments", ID_COLUMNS)
     flows = slot_flows(context)
     scenarios = _with_slot_names(find_scenarios(rows, segments), flows)
-    slots = [scenario.slot or busiest_slots(flows)[0] for scenario in scenarios]
+    peak = max(choose_slots(flows), key=flows.__getitem__)
+    slots = [scenario.slot or peak for scenario in scenarios]
+    settings = context.config.critical
+    sources = settings.sources or MORE_SOURCES * settings.sources_for(len(segments))
 
     losses: dict[int, Loss] = {}
     for name in dict.fromkeys(slots):
         numbers = [number for number, slot in enumerate(slots) if slot == name]
-        _, found = measure_losses(context, Slot.of(context, name), [scenarios[number].segments for number in numbers])
+        closed = [scenarios[number].segments for number in numbers]
+        _, found = measure_losses(context, Slot.of(context, name), closed, sources)
         losses.update(zip(numbers, found, strict=True))
     columns: dict[str, Any] = {
         "scenario": [scenario.name for scenario in scenarios],

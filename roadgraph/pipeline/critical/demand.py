@@ -44,11 +44,12 @@ def slot_flows(context: Context) -> dict[str, float]:
     return dict(zip(facts["slots"], facts["slot_flow"], strict=True))
 
 
-def measure_losses(context: Context, slot: Slot, closures: Sequence[NDArray[Any]]) -> tuple[Estimate, list[Loss]]:
+def measure_losses(
+    context: Context, slot: Slot, closures: Sequence[NDArray[Any]], sources: int
+) -> tuple[Estimate, list[Loss]]:
     """Return the slot's efficiency, and what each closure, a list of segments, takes of it."""
-    config, demand = context.config, slot.demand()
-    sources = config.critical.sources_for(context.upstream["network"].facts["segments"])
-    sample = sample_near(demand, np.unique(np.concatenate(closures)), sources, config.seed)
+    demand = slot.demand()
+    sample = sample_near(demand, np.unique(np.concatenate(closures)), sources, context.config.seed)
     losses = []
     for start in range(0, len(closures), CLOSURES_A_TASK):
         task = partial(_root_losses, slot, closures[start : start + CLOSURES_A_TASK])

@@ -45,7 +45,8 @@ def run(context: Context) -> None:
             if place == 0:
                 leaders.append(f"{ids[ranking.order[0]].as_py()} ({slot.name})")
             if place == 0 and (top := settings.top_for(len(ids))):
-                whole, losses = measure_losses(context, slot, list(ranking.order[:top, None]))
+                alone = list(ranking.order[:top, None])
+                whole, losses = measure_losses(context, slot, alone, settings.sources_for(len(ids)))
                 efficiencies[slot.name] = whole._asdict()
             table = _links_table(ids, slot.name, method, ranking, losses)
             context.out.table("critical_links", table, number * len(methods) + place, use_dictionary=["slot", "method"])

@@ -111,7 +111,7 @@ def test_a_state_without_traffic_or_with_foreign_ids_is_refused(tmp_path):
 
 
 def test_closures_delay_divert_and_strand_the_observed_trips(town):
-    text = "scenario,segment_id,slot\nworks,a>b,\nworks,a>d,\nbridge,c>i,\nquiet,e>a,\nevening,a>b,17:30\n"
+    text = "scenario,segment_id,slot\nworks,a>b,\nworks ,a>d,\nbridge,c>i,\nquiet,e>a,\nevening,a>b,17:30\n"
     results = run_inline(town(text), ["closures"])
     totals = {row["scenario"]: row for row in rows(results, "closures")}
     counts = {name: (row["trips_affected"], row["trips_stranded"]) for name, row in totals.items()}
