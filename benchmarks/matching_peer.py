@@ -11,12 +11,17 @@ import fastmm
 import numpy as np
 
 TUNED = {"max_candidates": 16, "gps_error": 50.0, "reverse_tolerance": 20.0}
-TAXI_PATHS_M, TRACK_PATHS_M = 2000.0, 2500.0
+TAXI_PATHS_M, TRACK_PATHS_M = 3000.0, 2500.0
+SHIFT_M = 1e6  # with negative coordinates, fastmm's search for candidates is some fifty times slower
 shared = {}  # inherited by the forked workers
 
 
 def precompute(data, limit_m, folder):
-    network, points, offsets = fastmm.Network(), list(map(tuple, data["points"].tolist())), data["point_offsets"]
+    network, points, offsets = (
+        fastmm.Network(),
+        list(map(tuple, (data["points"].astype(float) + SHIFT_M).tolist())),
+        data["point_offsets"],
+    )
     sources, targets = data["source"].tolist(), data["target"].tolist()
     for edge in data["kept"].tolist():
         network.add_edge(edge, sources[edge], targets[edge], points[offsets[edge] : offsets[edge + 1]])
@@ -26,7 +31,7 @@ def precompute(data, limit_m, folder):
 
 
 def trajectory(fixes):
-    return fastmm.Trajectory.from_xyt_tuples(list(map(tuple, fixes.tolist())))
+    return fastmm.Trajectory.from_xyt_tuples(list(map(tuple, np.add(fixes, [SHIFT_M, SHIFT_M, 0]).tolist())))
 
 
 def match_share(worker):

@@ -36,9 +36,8 @@ def assemble_routes(rows: pa.Table, turns: Graph, length_m: Float32Array, until:
     enter = seconds_of(rows["enter_time"])
     order, clashing = order_rows((trip, piece, position), (segment, distance_m, travel_s, enter))
 
-    trip, piece, segment, distance_m, travel_s, enter = (
-        values[order] for values in (trip, piece, segment, distance_m, travel_s, enter)
-    )
+    trip, piece, segment = trip[order], piece[order], segment[order]
+    distance_m, travel_s, enter = distance_m[order], travel_s[order], enter[order]
     starts_trip = changes(trip)
     enter = np.where(starts_trip & np.isnan(enter), seconds_of(rows["depart_time"])[order], enter)
     announced = starts_trip | changes(piece)
@@ -48,9 +47,8 @@ def assemble_routes(rows: pa.Table, turns: Graph, length_m: Float32Array, until:
 
     late = np.cumsum(enter >= until)  # once a trip is past the day, so are its rows with no time
     kept = late == np.append(0, late)[np.flatnonzero(starts_trip)][np.cumsum(starts_trip) - 1]
-    trip, segment, distance_m, travel_s, enter, announced, broken, starts_trip = (
-        values[kept] for values in (trip, segment, distance_m, travel_s, enter, announced, broken, starts_trip)
-    )
+    trip, segment, distance_m, travel_s = trip[kept], segment[kept], distance_m[kept], travel_s[kept]
+    enter, announced, broken, starts_trip = enter[kept], announced[kept], broken[kept], starts_trip[kept]
     trip_id = encoded.dictionary.take(to_arrow(by_name[trip[starts_trip]]))
     trip, firsts = np.cumsum(starts_trip) - 1, np.flatnonzero(announced | broken)
     routes = Routes(

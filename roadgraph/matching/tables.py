@@ -88,5 +88,5 @@ def seconds_of(times: pa.ChunkedArray) -> Float64Array:
     return to_numpy(times.cast(pa.int64()), np.float64, np.nan) / 1e6
 
 
-def _thousandths(values: NDArray[Any]) -> Float64Array:
+def _thousandths(values: NDArray[Any]) -> NDArray[Any]:
     return np.round(values.astype(np.float64), 3)

@@ -108,7 +108,7 @@ def find_arrivals(
         if rest + away - farthest <= metres_left and (label.seen != search or cost < label.cost):
             label.cost, label.metres_left, label.short_m = cost, metres_left - rest, straight - rest
             label.free_s, label.before, label.state, label.seen = rest * road.pace, NONE, entry.state, search
-            size = push(heap_costs, heap_items, size, np.float32(cost + per_metre * away), state.segment)
+            size = push(heap_costs, heap_items, size, cost + per_metre * away, state.segment)
 
     limit = _limit(arrivals, len(candidates), ceiling)
     while size and heap_costs[0] < limit:
@@ -139,7 +139,7 @@ def find_arrivals(
                 label.cost, label.metres_left, label.short_m = cost, metres_left, here.short_m - road.length
                 label.free_s = here.free_s + road.length * road.pace
                 label.before, label.state, label.seen = segment, here.state, search
-                size = push(heap_costs, heap_items, size, np.float32(estimate), np.int32(target))
+                size = push(heap_costs, heap_items, size, estimate, target)
 
 
 @inline_kernel

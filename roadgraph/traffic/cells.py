@@ -26,7 +26,7 @@ class Cells(NamedTuple):
     time_s: Float32Array
 
     def take(self, chosen: BoolArray | Int64Array) -> "Cells":
-        return Cells(*(values[chosen] for values in self))
+        return Cells._make(values[chosen] for values in self)
 
     def merge(self) -> "Cells":
         """Sum the entries of each pair, and sort by slot and segment."""

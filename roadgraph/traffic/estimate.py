@@ -112,7 +112,7 @@ def estimate_days(
         expected = driven * rhythm.share.T[day.start : day.stop][:, block.road_class]
         trips = expected * (observations.astype(np.float32) + FLOW_PRIOR) / (expected + FLOW_PRIOR)
         trips = np.where(observations >= settings.min_observations, observations.astype(np.float32), trips)
-        flow = trips / slots.hours[day.start : day.stop, None].astype(np.float32)
+        flow = (trips / slots.hours[day.start : day.stop, None]).astype(np.float32)
         yield DayState(day, flow, np.clip(speed, SLOWEST_KPH, top), observations, estimated)
 
 

@@ -34,7 +34,7 @@ def write_state(context: Context) -> None:
     for block, (start, end) in enumerate(pairwise(edges)):
         context.out.arrays(f"segments-{block}", {"segment": segment[start:end]})
         places += write_slots(context.out, block, block, [slot[start]], [table[start:end]])
-    vehicle_km = np.bincount(slot, to_numpy(rows["flow_vph"], np.float64) * length_m[segment] / 1000)
+    vehicle_km = np.bincount(slot, to_numpy(rows["flow_vph"], np.float64) * length_m[segment] / 1000).astype(np.float64)
     describe_state(context, places, names, vehicle_km)
     known = len(np.unique(segment))
     rejected = f", {len(rejects):,} rows rejected" if len(rejects) else ""

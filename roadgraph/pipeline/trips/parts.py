@@ -57,7 +57,11 @@ def write_part(
     out.table("routes", routes_table(outcome, segment_ids), part, **ROUTES_OPTIONS)
     out.table("trips", trips_table(outcome, trip_id, occupied), part)
     out.table("match_failures", failures_table(outcome.failures, outcome.trip, trip_id), part)
-    numbers = {"segment": outcome.routes.segment, "offsets": outcome.routes.offsets, "trip": outcome.trip}
+    numbers: dict[str, np.ndarray] = {
+        "segment": outcome.routes.segment,
+        "offsets": outcome.routes.offsets,
+        "trip": outcome.trip,
+    }
     out.arrays(f"routes-{part}", numbers | {"failures": outcome.failures, "scores": outcome.scores, "digests": digests})
 
 

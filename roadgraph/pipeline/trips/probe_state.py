@@ -110,7 +110,7 @@ def _sum_parts(
     class_sums = np.zeros((3, road_class.max() + 1, len(slots.names)))
     for part in parts:
         cells = sum_cells(load_routes(routes, part), speed_kph, window, slots, settings)
-        # Whole numbers add up the same however the parts are shared among tasks.
+        # Multiples of a power of two add up the same however the parts are shared among tasks.
         class_sums += np.rint(sum_by_class(cells, road_class, speed_kph, class_sums[0].shape) * 1024) / 1024
         table = pa.table({name: to_arrow(values) for name, values in cells._asdict().items()})
         write_shard(out, WORK, part, table, (cells.segment // BLOCK_SEGMENTS).astype(np.uint16))
@@ -140,7 +140,7 @@ class _Estimating:
         places, vehicle_km, observed = [], np.zeros(len(self.slots.names)), 0
         for at, day in enumerate(estimate_days(cells, block, self.rhythm, self.slots, self.settings)):
             if self.scale is not None:
-                day = day._replace(flow_vph=day.flow_vph * self.scale[day.slots, None])
+                day = day._replace(flow_vph=(day.flow_vph * self.scale[day.slots, None]).astype(np.float32))
             places += write_slots(out, at * self.blocks + number, number, day.slots, self._tables(ids, day))
             vehicle_km[day.slots] = day.flow_vph.astype(np.float64) @ arrays["km"]
             observed += int((~day.estimated).sum())
