@@ -20,7 +20,7 @@ def number(value: float | None, digits: int = 0, unit: str = "") -> Numeral:
 
 def measure(value: float | None) -> Numeral:
     """For a number of any size: a count of bytes as well as a score."""
-    return number(value, 0 if value is None or abs(value) >= 100 else 2)
+    return number(value, 0 if value is None or abs(value) >= 100 or value % 1 == 0 else 2)
 
 
 def share(value: float | None, digits: int = 1) -> Numeral:

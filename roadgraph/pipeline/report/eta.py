@@ -12,7 +12,7 @@ from roadgraph.report.formats import counted, duration, number, share
 
 COLUMNS = ["actual_s", "predicted_s", "lower_s", "upper_s"]
 ROWS, POINTS = 2_000_000, 1_000
-LENGTHS_MIN = (0, 5, 10, 20, 40, np.inf)
+LENGTHS_MIN = (0, 2, 5, 10, 20, 40, np.inf)
 
 
 def eta_section(stages: Stages) -> Section:
