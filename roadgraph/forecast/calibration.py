@@ -66,7 +66,7 @@ def calibrate(
         return Calibration(0.0, np.zeros(stations), np.tile([-width, width], (bands, 1)))
 
     def losses(forecast: Float32Array) -> Float64Array:
-        return np.bincount(cases.station, np.abs(forecast - cases.actual) ** power, stations)
+        return np.bincount(cases.station, np.abs(forecast - cases.actual) ** power, stations).astype(float)
 
     trust = min(SHARES, key=lambda share: losses(model_forecast(cases, share * output)).sum())
     model = model_forecast(cases, trust * output)

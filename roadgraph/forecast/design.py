@@ -122,9 +122,10 @@ class Designer:
         if len(unseen):
             base[unseen] = naive[unseen] = spread[unseen] = self._typical(_where(rows, unseen))
             scale = first_known(scale, base)
-        numbers = (column.astype(np.float32) for column in (base, scale, np.maximum(spread, 1e-6), naive))
-        station = self.block.stations[rows.series]
-        return columns, Cases(station, rows.origin, rows.target, self._actual(rows), *numbers, history)
+        spread = np.maximum(spread, 1e-6)
+        base, scale, spread, naive = (column.astype(np.float32) for column in (base, scale, spread, naive))
+        station, actual = self.block.stations[rows.series], self._actual(rows)
+        return columns, Cases(station, rows.origin, rows.target, actual, base, scale, spread, naive, history)
 
     def _actual(self, rows: Rows) -> Float32Array:
         return at(self.values, rows.series, np.where(rows.target < self.periods.end, rows.target, -1))

@@ -103,8 +103,8 @@ def _gaps(station: Int32Array, moment: Int32Array, times: Int64Array) -> Int64Ar
     """Return the seconds between a station's successive rows, for a sample of the stations."""
     sampled = station <= (station.max() + 1.0) * ROWS_FOR_STEP / len(station)
     keys = np.sort(station[sampled].astype(np.int64) * len(times) + moment[sampled])
-    gaps = np.diff(times[keys % len(times)])[np.diff(keys // len(times)) == 0]
-    return gaps[gaps > 0] if gaps.any() else np.diff(np.unique(times))
+    gaps: Int64Array = np.diff(times[keys % len(times)])[np.diff(keys // len(times)) == 0]
+    return (gaps[gaps > 0] if gaps.any() else np.diff(np.unique(times))).astype(np.int64)
 
 
 def _strays(steps: Int64Array, rows: Int64Array) -> BoolArray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from roadgraph.arrays import Float32Array
 from roadgraph.forecast.calendar import Calendar, latest_known
-from roadgraph.forecast.rows import Features, Rows, at, lags
+from roadgraph.forecast.rows import Features, Numbers, Rows, at, lags
 from roadgraph.forecast.smoothing import smooth, step_chain
 
 SEASONS = 3
@@ -20,7 +20,8 @@ class PaperFeatures:
         self.means = {name: np.maximum(smooth(values, every, 0.0), 1e-6) for name, values in measures.items()}
 
     def __call__(self, rows: Rows) -> Features:
-        chain, columns = self.calendar.same_season, {}
+        chain = self.calendar.same_season
+        columns: dict[str, Numbers] = {}
         anchor = latest_known(chain, rows.target, rows.origin)
         means = {name: at(mean, rows.series, rows.origin) for name, mean in self.means.items()}
         for name, values in self.measures.items():

@@ -1,11 +1,14 @@
 """The cases that a model learns from or answers: one series, seen up to an origin, at one later step."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roadgraph.arrays import Float32Array, Int32Array, Int64Array, UInt64Array, kernel
 from roadgraph.keys import draw, uniform
+
+Numbers = NDArray[Any]
 
 
 class Rows(NamedTuple):
@@ -18,10 +21,10 @@ class Rows(NamedTuple):
 class Features(NamedTuple):
     """The model predicts (value - base) / scale, so that busy and quiet series share one model."""
 
-    columns: dict[str, Float32Array]
-    base: Float32Array
-    scale: Float32Array
-    spread: Float32Array
+    columns: dict[str, Numbers]
+    base: Numbers
+    scale: Numbers
+    spread: Numbers
     """A guess at the size of the error, which shapes the interval."""
 
 
@@ -68,14 +71,14 @@ def _draw_rows(
     return drawn
 
 
-def at(values: Float32Array, series: Int32Array, step: Int32Array) -> Float32Array:
+def at(values: Numbers, series: Numbers, step: Numbers) -> Numbers:
     """Return `values[series, step]`, with NaN where the step is negative."""
     found = values.take(series.astype(np.int64) * values.shape[1] + step, mode="clip")
     np.copyto(found, np.nan, where=step < 0)
     return found
 
 
-def lags(values: Float32Array, series: Int32Array, chain: Int32Array, step: Int32Array, count: int) -> Float32Array:
+def lags(values: Numbers, series: Numbers, chain: Numbers, step: Numbers, count: int) -> Numbers:
     """Return the values at `step` and at the steps before it in `chain` [rows, count]."""
     steps, onwards = [np.arange(len(chain) + 1)], np.append(chain, -1)
     steps[0][-1] = -1
@@ -84,14 +87,14 @@ def lags(values: Float32Array, series: Int32Array, chain: Int32Array, step: Int3
     return at(values, series[:, None], np.stack(steps, axis=1)[step])
 
 
-def first_known(*choices: Float32Array) -> Float32Array:
+def first_known(*choices: Numbers) -> Numbers:
     found = choices[0]
     for choice in choices[1:]:
         found = np.where(np.isnan(found), choice, found)
     return found
 
 
-def median(values: Float32Array, axis: int = -1) -> Float32Array:
+def median(values: Numbers, axis: int = -1) -> Numbers:
     """Return the median of the values that are not NaN. Along short axes, `np.nanmedian` is many times slower."""
     ordered, known = np.sort(values, axis), np.isfinite(values).sum(axis, keepdims=True)
     middle = (np.take_along_axis(ordered, np.maximum(place, 0), axis) for place in ((known - 1) // 2, known // 2))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from roadgraph.arrays import Float32Array, Float64Array, Int32Array
+from roadgraph.forecast.rows import Numbers
 
 
-def scores(actual: Float32Array, forecast: Float32Array, group: Int32Array, groups: int) -> dict[str, Float64Array]:
+def scores(actual: Numbers, forecast: Numbers, group: Numbers, groups: int) -> dict[str, Numbers]:
     """Return each group's errors, NaN where one is undefined. MAPE and WAPE are fractions; MAPE leaves out zeros."""
 
-    def total(values: Float64Array) -> Float64Array:
+    def total(values: Numbers) -> Numbers:
         return np.bincount(group, values, groups)
 
     truth = actual.astype(np.float64)
@@ -23,5 +23,5 @@ def scores(actual: Float32Array, forecast: Float32Array, group: Int32Array, grou
     }
 
 
-def ratio(above: Float64Array, below: Float64Array | Int32Array) -> Float64Array:
+def ratio(above: Numbers, below: Numbers) -> Numbers:
     return above / np.where(below > 0, below, np.nan)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from roadgraph.arrays import BoolArray, Float32Array, Int32Array
+from roadgraph.arrays import BoolArray
 from roadgraph.forecast.calendar import Calendar, latest_known
 from roadgraph.forecast.grid import DAY, HOUR, WEEK
 from roadgraph.forecast.like_days import REACH_S, LikeDays
 from roadgraph.forecast.neighbours import Pool, correlated_pool
 from roadgraph.forecast.periods import Periods
-from roadgraph.forecast.rows import Features, Rows, at, first_known, lags, median
+from roadgraph.forecast.rows import Features, Numbers, Rows, at, first_known, lags, median
 from roadgraph.forecast.smoothing import level_ratio, smooth, step_chain, weekly_profile
 
 PROFILE_RATES = np.array([0.1, 0.08, 0.15], np.float32)
@@ -23,11 +23,11 @@ BASE_GUESSES = (
     "median_of_5_weeks",
 )
 
-Columns = dict[str, Float32Array]
+Columns = dict[str, Numbers]
 
 
 class WeeklyFeatures:
-    def __init__(self, values: Float32Array, calendar: Calendar, allowed: BoolArray, periods: Periods) -> None:
+    def __init__(self, values: Numbers, calendar: Calendar, allowed: BoolArray, periods: Periods) -> None:
         """Summarise `values` [series, steps], and choose neighbours among `allowed` before the validation period."""
         self.values, self.calendar = values, calendar
         every, day = step_chain(values.shape[1]), max(1.0, DAY / calendar.step_s)
@@ -47,10 +47,10 @@ class WeeklyFeatures:
         self.like_days = LikeDays(values, calendar, periods.cut) if self.is_minutes else None
         self.pools: dict[str, Pool] = {}
         if allowed.any():
-            self.relative = self.last / self.unit
+            self.relative = (self.last / self.unit).astype(np.float32)
             self.slow = smooth(self.relative, every, 0.1)
             signal = (self.relative if self.is_minutes else np.clip(self.deviation, -1, 1))[:, : periods.validation]
-            changes = signal[:, 3:] - signal[:, :-3]
+            changes: Numbers = signal[:, 3:] - signal[:, :-3]
             leads = {"twins": 0, "leaders": 3} if self.is_minutes else {"twins": 0}
             self.pools = {name: correlated_pool(changes, allowed, lead) for name, lead in leads.items()}
 
@@ -100,7 +100,7 @@ class WeeklyFeatures:
         noise = (slot_noise + jitter) / 2 if self.is_minutes else slot_noise
         return Features(columns, base, scale, unit * first_known(noise, jitter) + 0.02 * scale)
 
-    def _seasonal_guesses(self, rows: Rows, anchors: list[Int32Array], unit: Float32Array) -> Columns:
+    def _seasonal_guesses(self, rows: Rows, anchors: list[Numbers], unit: Numbers) -> Columns:
         """Return rival estimates of the target from earlier days. Most are medians, as sensors often misread."""
         series, origin, target = rows
         any_day, day_type, weekday = (self._profile(kind, series, anchors[kind], origin) for kind in range(3))
@@ -133,17 +133,17 @@ class WeeklyFeatures:
         growth = unit / at(self.unit, series, origin - year)
         return guesses | {"year_before": at(self.values, series, year_before) * growth}
 
-    def _profile(self, kind: int, series: Int32Array, step: Int32Array, origin: Int32Array) -> Float32Array:
+    def _profile(self, kind: int, series: Numbers, step: Numbers, origin: Numbers) -> Numbers:
         """Return the profile at `step`, averaged over the quarter of an hour on each side."""
         centre, reach = at(self.profiles[kind], series, step), 900 // self.calendar.step_s
         shifts = sorted({-reach, -(reach // 2), reach // 2, reach} - {0})
         near = (at(self.profiles[kind], series, np.minimum(step + shift, origin)) for shift in shifts)
         return sum((first_known(value, centre) for value in near), centre) / (1 + len(shifts))
 
-    def _pooled(self, pool: Pool, series: Int32Array, origin: Int32Array, target: Int32Array) -> Columns:
+    def _pooled(self, pool: Pool, series: Numbers, origin: Numbers, target: Numbers) -> Columns:
         members, weights = pool.members[series], pool.weights[series]
 
-        def theirs(summary: Float32Array, step: Int32Array = origin) -> Float32Array:
+        def theirs(summary: Numbers, step: Numbers = origin) -> Numbers:
             return np.where(weights == 0, 0, weights * at(summary, members, step[:, None])).sum(axis=1)
 
         columns = {"deviation": theirs(self.deviation), "strength": pool.strength[series]}
@@ -152,5 +152,11 @@ class WeeklyFeatures:
             gap = value - at(self.relative, series, origin)
             columns |= {"gap": gap, "gap_change": gap - theirs(self.slow) + at(self.slow, series, origin)}
             columns |= {f"change_over_{back}": value - theirs(self.relative, origin - back) for back in (1, 3)}
+            gaps = np.where(weights > 0, at(self.relative, members, origin[:, None]), np.nan) - (value - gap)[:, None]
+            columns |= {
+                "first_gap": gaps[:, 0],
+                "lowest_gap": np.fmin.reduce(gaps, 1),
+                "highest_gap": np.fmax.reduce(gaps, 1),
+            }
             columns["usual_change"] = (theirs(like.mean, target) - theirs(like.mean)) / theirs(self.unit)
         return columns

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from roadgraph.arrays import BoolArray, Float32Array, Float64Array
+from roadgraph.arrays import BoolArray, Float32Array
 from roadgraph.forecast.calendar import Calendar
-from roadgraph.forecast.rows import Features, Rows, first_known, median
+from roadgraph.forecast.rows import Features, Numbers, Rows, first_known, median
 from roadgraph.forecast.smoothing import smooth, step_chain
 
 YEARS = 5
@@ -23,9 +23,9 @@ WORKING_DAY_PENALTY = 0.003
 class Outlook(NamedTuple):
     """Logarithms, each [series, steps ahead] or broadcast to that."""
 
-    base: Float64Array
-    noise: Float64Array
-    columns: dict[str, Float64Array]
+    base: Numbers
+    noise: Numbers
+    columns: dict[str, Numbers]
 
 
 class YearlyFeatures:
@@ -82,19 +82,19 @@ class YearlyFeatures:
         typical = np.nan_to_num(median(noise[:, 0]), nan=0.1)
         return Outlook(base, 0.7 * first_known(noise, typical) + 0.3 * typical + 0.005, columns)
 
-    def _over_neighbours(self, values: Float64Array) -> Float64Array:
+    def _over_neighbours(self, values: Numbers) -> Numbers:
         means, counts = np.full_like(values, np.nan), self.allowed @ np.isfinite(values).astype(float)
         means[: len(counts)] = self.allowed @ np.nan_to_num(values) / np.where(counts > 0, counts, np.nan)
         return means
 
 
-def _common_movement(logs: Float64Array) -> Float64Array:
+def _common_movement(logs: Numbers) -> Numbers:
     """Return what the series share at each step, by median polish."""
     common = median(logs - median(logs)[:, None], axis=0)
     return common + _mean(np.clip(logs - median(logs - common)[:, None] - common, -0.05, 0.05), axis=0)
 
 
-def _common_index(common: Float64Array, working: Float64Array, season: int) -> tuple[Float64Array, float]:
+def _common_index(common: Numbers, working: Numbers, season: int) -> tuple[Numbers, float]:
     """Return the season's and the working days' effect on each past and coming step, and the growth a year.
 
     The fit is reweighted against outliers and allows for shifts of level, so that a lockdown does not become a season.
@@ -118,7 +118,7 @@ def _common_index(common: Float64Array, working: Float64Array, season: int) -> t
     return index - index[:season].mean(), growth
 
 
-def _own_index(logs: Float64Array, season: int) -> Float64Array:
+def _own_index(logs: Numbers, season: int) -> Numbers:
     """Return each series' own seasonal pattern [series, season], shrunk as far as its years disagree."""
     around_level = logs - _rolling_median(logs, 2 * season)
     padded = np.pad(around_level, ((0, 0), (0, -logs.shape[1] % season)), constant_values=np.nan)
@@ -134,18 +134,18 @@ def _own_index(logs: Float64Array, season: int) -> Float64Array:
     return np.nan_to_num(pattern * agreement * years * reliability / (1 + (years - 1) * reliability))
 
 
-def _recent(logs: Float64Array, steps: int) -> Float64Array:
+def _recent(logs: Numbers, steps: int) -> Numbers:
     """Return the median of each series' last `steps` known values [series, 1]."""
     from_end = np.cumsum(np.isfinite(logs)[:, ::-1], axis=1)[:, ::-1]
     return median(np.where(from_end <= max(steps, 1), logs, np.nan))[:, None]
 
 
-def _rolling_median(logs: Float64Array, steps: int) -> Float64Array:
+def _rolling_median(logs: Numbers, steps: int) -> Numbers:
     reach = max(1, (steps - 1) // 2)
     padded = np.pad(logs, ((0, 0), (reach, reach)), constant_values=np.nan)
     return median(sliding_window_view(padded, 2 * reach + 1, axis=1))
 
 
-def _mean(values: Float64Array, axis: int) -> Float64Array:
+def _mean(values: Numbers, axis: int) -> Numbers:
     known = np.isfinite(values).sum(axis)
     return np.nansum(values, axis) / np.where(known > 0, known, np.nan)

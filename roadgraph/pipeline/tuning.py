@@ -86,7 +86,7 @@ def _load_problem(root: str, files: tuple[StoredFile, ...], problem: str) -> Pro
 
 
 def _checksums(samples: Samples) -> dict[str, Any]:
-    return {name: [rows.shape, zlib.crc32(np.ascontiguousarray(rows))] for name, rows in samples.arrays().items()}
+    return {name: [rows.shape, zlib.crc32(np.ascontiguousarray(rows).data)] for name, rows in samples.arrays().items()}
 
 
 class _Journal:

@@ -13,6 +13,7 @@ from roadgraph.config import load_config
 from roadgraph.errors import ConfigError, InputError
 from roadgraph.forecast.calibration import calibrate
 from roadgraph.forecast.design import Cases
+from roadgraph.simulate.files import generate
 from tests.forecast.series import QUICK, counts, daily_wave, forecast, frame
 from tests.support import DEGREES_PER_100_M, grid_segments, run_inline, write_network
 
@@ -127,6 +128,22 @@ def test_the_segments_of_a_dated_state_are_forecast(tmp_path):
     )
     assert set(future.station_id) == set(ids.values())
     np.testing.assert_allclose(future.query("measure == 'speed_kph'").forecast, np.full(48, 30), 1e-3)
+
+
+def test_estimated_traffic_is_never_a_target(tmp_path):
+    generate(str(tmp_path), 200, 2000)
+    config = {
+        "out": str(tmp_path / "out"),
+        "input": {name: str(tmp_path / f"{name}.parquet") for name in ("network", "routes")},
+        "traffic": {"days": "dated", "min_observations": 2, "use_embeddings": False},
+        "forecast": {"source": "traffic", "measures": ["speed_kph"]},
+    }
+    results = run_inline(config | QUICK, ["forecast"])
+    state = frame(results, "traffic_state").rename(columns={"segment_id": "station_id"})
+    scored = frame(results, "forecast_backtest").merge(state.assign(time=pd.to_datetime(state.slot, utc=True)))
+    assert state.estimated.any()
+    assert len(scored) == len(results.table("forecast_backtest")) > 0
+    assert not scored.estimated.any()
 
 
 def test_viennas_file_is_forecast_better_than_by_last_year(tmp_path, real_data):

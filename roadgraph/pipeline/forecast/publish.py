@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from roadgraph.arrays import Float32Array
 from roadgraph.forecast.calendar import Calendar
-from roadgraph.forecast.calibration import METHODS, Calibration, calibrate, model_forecast
+from roadgraph.forecast.calibration import METHODS, Calibration, Forecast, calibrate, model_forecast
 from roadgraph.forecast.design import Cases, History
 from roadgraph.forecast.periods import Periods
 from roadgraph.forecast.scores import ratio, scores
@@ -42,7 +42,7 @@ class Publisher(NamedTuple):
         forecast, methods = calibration.forecast(cases, *outputs.values()), calibration.methods(cases)
         parts = {measure: forecast}
         if measure == PCU and (capacity := self.context.config.forecast.capacity):
-            parts[VOLUME_RATIO] = forecast._make(volume_ratio(column, capacity) for column in forecast)
+            parts[VOLUME_RATIO] = Forecast(*(volume_ratio(column, capacity) for column in forecast))
             observed = {VOLUME_RATIO: volume_ratio(values, capacity)}
         else:
             observed = {}

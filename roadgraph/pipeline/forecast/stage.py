@@ -25,7 +25,8 @@ def run(context: Context) -> None:
     periods = plan_periods(calendar, panel.steps, len(panel.stations), settings, config.timezone)
     places = locate_series(context, panel.stations, attributes)
     publisher = Publisher(context, panel.stations, attributes["corridor"].to_pylist(), calendar, periods)
-    dead, facts = {}, {}
+    dead: dict[str, int] = {}
+    facts: dict[str, dict[str, Any]] = {}
     for measure, values in panel.values.items():
         is_dead = dead_zeros(values, calendar, settings.dead_after_hours, periods.cut)
         values[is_dead], dead[measure] = np.nan, int(is_dead.sum())
@@ -52,7 +53,7 @@ def run(context: Context) -> None:
 
 def _calendar(panel: Panel, config: Config) -> Calendar:
     horizon = config.forecast.horizon or default_horizon(panel.grid.step_s)
-    steps = panel.first_step + np.arange(panel.steps + horizon)
+    steps = np.arange(panel.first_step, panel.first_step + panel.steps + horizon)
     first, last = panel.grid.times(steps[[0, -1]]).astype("M8[s]").astype("M8[Y]").astype(int) + 1970
     holidays = public_holidays(config.forecast.holidays, config.timezone, range(first - 1, last + 2))
     return build_calendar(panel.grid, steps, holidays)
