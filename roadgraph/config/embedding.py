@@ -28,12 +28,12 @@ class WalkSettings(Section):
     eta: float = Field(default=0.35, ge=0, le=1)
     """Multiview: the weight of topology against mobility."""
     p: float | None = Field(default=None, gt=0)
-    """Multiview: damps outward steps in the topology view (default 4). node2vec, tralink: damps the step back (1)."""
+    """Multiview: damps outward steps in the topology view (default 8). node2vec, tralink: damps the step back (1)."""
     q: float | None = Field(default=None, gt=0)
-    """Multiview: damps the step back (default 1). node2vec (1), tralink (0.25): damps outward steps."""
+    """Multiview: damps the step back (default 3). node2vec (1), tralink (0.25): damps outward steps."""
     r: float = Field(default=1, ge=1)
     """Multiview: damps steps to a neighbour of the previous segment."""
-    prior: float = Field(default=1, gt=0)
+    prior: float = Field(default=5, gt=0)
     """Multiview: imaginary trips spread evenly over each segment's legal turns."""
     attributes: float = Field(default=1, ge=0, le=10)
     """Multiview with trips: the weight of busy roads' heading and speed limit in the vectors. 0 is the paper's."""

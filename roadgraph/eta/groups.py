@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from roadgraph.arrays import BoolArray, Float32Array, Int32Array, UInt64Array, kernel
 from roadgraph.eta.streets import Streets
 from roadgraph.eta.trips import Trips
-from roadgraph.eta.vectors import Vectors
+from roadgraph.eta.vectors import Vectors, cosine_rank
 from roadgraph.keys import GOLDEN, mix
 from roadgraph.network.model import SegmentLookup
 
 BLOCK_M, DISTRICT_M = 400, 1500
 FAST_KPH = 60
 # How many seconds of driving it takes to move a group's effect halfway to what they show.
-STIFFNESS = {"segment": 700, "block": 3000, "district": 20_000, "class": 20_000, "vector": 6000}
-STIFFNESS |= {"move": 40, "move by class": 3000, "move by district": 3000, "move by cosine": 3000}
+STIFFNESS = {"segment": 700, "block": 3000, "district": 5000, "class": 1000, "cosine": 2000, "vector": 6000}
+STIFFNESS |= {"move": 40, "move by class": 1000, "move by district": 3000, "move by cosine": 300}
 
 Level = tuple[str, UInt64Array]
 
@@ -62,8 +62,9 @@ def segment_levels(streets: Streets, vectors: Vectors) -> Iterator[Level]:
     yield "block", _key(1, _cell(streets, BLOCK_M), compass)
     yield "district", _key(2, district, network.speed_kph > FAST_KPH)
     yield "class", _key(3, streets.road_class, network.speed_kph // 10)
+    yield "cosine", _key(4, cosine_rank(vectors.nearest_exit(network.turns)))
     for number, bucket in enumerate(vectors.buckets()):
-        yield "vector", _key(4 + number, district, bucket)
+        yield "vector", _key(5 + number, district, bucket)
 
 
 def move_levels(streets: Streets, vectors: Vectors) -> Iterator[Level]:
@@ -72,7 +73,7 @@ def move_levels(streets: Streets, vectors: Vectors) -> Iterator[Level]:
     yield "move", _key(1, network.key[source], network.key[target], kind)
     yield "move by class", _key(2, streets.road_class[source], streets.road_class[target], kind)
     yield "move by district", _key(3, _key(0, _cell(streets, DISTRICT_M), network.speed_kph > FAST_KPH)[source], kind)
-    yield "move by cosine", _key(4, vectors.cosine_rank(), kind)
+    yield "move by cosine", _key(4, cosine_rank(vectors.cosine), kind)
 
 
 def _cell(streets: Streets, side_m: float) -> UInt64Array:

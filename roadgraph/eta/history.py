@@ -24,7 +24,7 @@ PASSES = 2
 STRETCH_S = 50.0  # at the speed limit
 LARGEST_ERROR = 0.35  # a trip that is off by a larger share pulls no harder
 STIFFENING = 0.2  # the share of each second seen that is added to a group's stiffness
-SLOT_STIFFNESS = 40_000
+SLOT_STIFFNESS = 12_000
 # How a step is shared among the curves: a segment's level moves more readily than the shape of its week.
 STEPS = CURVES * np.append(1, np.full(CURVES.shape[1] - 1, 0.6)).astype(np.float32)
 

@@ -20,13 +20,20 @@ class Vectors(NamedTuple):
     cosine: Float32Array
     """For each move: between the two segments of a turn, and 1 for a stop or a start."""
 
-    def cosine_rank(self) -> Int64Array:
-        return np.searchsorted(np.array(COSINE_STEPS, np.float32), self.cosine)
+    def nearest_exit(self, turns: Graph) -> Float32Array:
+        """Return each segment's largest cosine with an exit. It is high where traffic runs on in one stream."""
+        largest = np.zeros(len(self.unit), np.float32)
+        np.maximum.at(largest, turns.sources(), self.cosine[: len(turns.targets)])
+        return largest
 
     def buckets(self) -> Iterator[Int64Array]:
         """Yield several ways to sort the segments into buckets, in each of which similar vectors tend to meet."""
         for number in range(BUCKETINGS if self.unit.size else 0):
             yield _nearest_direction(self.unit, number)
+
+
+def cosine_rank(cosine: Float32Array) -> Int64Array:
+    return np.searchsorted(np.array(COSINE_STEPS, np.float32), cosine)
 
 
 def vectors_on(network: Network, vectors: Float32Array) -> Vectors:

@@ -8,7 +8,7 @@ from roadgraph.network.model import Graph, Network
 # The view's columns: how busy a segment is, from 0 to 1, and then the coordinates that its vector takes over.
 BUSY, EAST, NORTH, LIMIT = range(4)
 NO_ATTRIBUTES = np.empty((0, 4), np.float32)
-HEADING_WEIGHT, LIMIT_WEIGHT = 0.36, 1.2  # against a learnt part of length 1
+HEADING_WEIGHT, LIMIT_WEIGHT = 0.38, 1.3  # against a learnt part of length 1
 HALF_BUSY = 0.6  # times the mean segment's traffic
 FEWEST_TURNS = 10
 

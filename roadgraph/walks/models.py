@@ -46,7 +46,7 @@ def multiview_model(network: Network, counts: Float32Array | None, settings: Wal
     """Equations 6 and 7 of the multiview paper. `counts` are the trips on each legal turn."""
     if counts is None:
         counts = np.zeros(len(network.turn_targets), np.float32)
-    adjustment = 1 / np.array([settings.q or 1, settings.r, settings.p or 4])
+    adjustment = 1 / np.array([settings.q or 3, settings.r, settings.p or 8])
     mobility = turn_probabilities(network.turns, counts, settings.prior)
     model = _model(
         settings.eta * np.append(adjustment, 1), [((1 - settings.eta) * np.append(1 - adjustment, 1), mobility)]
