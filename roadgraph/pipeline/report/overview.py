@@ -63,7 +63,7 @@ def _headlines(stages: Stages, before: Stages) -> Iterator[tuple[Headline, float
 
 def changes(stages: Stages, before: Stages, summary: Summary, ranking: Ranking | None) -> list[str]:
     changed = [name for name in stages if name in before and content(stages[name]) != content(before[name])]
-    lines = []
+    lines: list[str] = []
     if ranking and ranking.roads_before and "critical" in changed:
         lines += _road_changes(ranking)
     if "network" in changed:

@@ -75,7 +75,8 @@ class Street(NamedTuple):
 
 def find_streets(network: StageOutput, segment_ids: Sequence[str]) -> dict[str, Street]:
     """Return those of the segments that the network has."""
-    found, start = {}, 0
+    found: dict[str, Street] = {}
+    start = 0
     for batch in batches(network, "segments", ["segment_id", "name"], repeating=["name"]) if segment_ids else ():
         rows = np.flatnonzero(is_among(batch["segment_id"], segment_ids))
         ids, names = (column.cast(pa.string()).to_pylist() for column in batch.take(to_arrow(rows)).columns)
