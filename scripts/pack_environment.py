@@ -41,7 +41,8 @@ def interpreter() -> Iterator[Member]:
 def libraries() -> Iterator[Member]:
     for package in needed(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"], {"pyspark"}):
         for name in package.files or ():
-            if name.parts[0] != "..":
+            is_test = {"test", "tests"} & set(name.parts) and name.parts[0] != "numpy"  # numpy.testing imports its own
+            if name.parts[0] != ".." and not is_test:
                 file = Path(str(name.locate()))
                 yield file, f"packages/{name}"
                 if name.suffix == ".py":

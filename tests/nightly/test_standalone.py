@@ -92,7 +92,7 @@ def test_the_packed_job_survives_a_killed_executor_and_gives_the_local_tables(cl
         wait_for(lambda: has_task(driver.log.read_text(), number), driver)
         kill_tree(victim.parent())  # its worker too, or a new executor would unpack the archive for nothing
         assert driver.wait() == 0, driver.log.read_text()[-3000:]
-    assert "ExecutorLostFailure" in driver.log.read_text()
+    assert re.search(rf"Lost executor {number}\b.*Starting task \d+\.1 in", driver.log.read_text(), re.DOTALL)
     assert differing(roadgraph.open(folder / "out"), embedded) == []
 
 
