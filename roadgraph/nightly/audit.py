@@ -29,7 +29,8 @@ def audit_tables(network: Network, ids: pa.Array, measures: Measures) -> tuple[p
     # Spark adds in no fixed order, so the last digits would differ from run to run.
     segments |= {"pagerank": measures.pagerank.astype(np.float32), "triangles": measures.triangles}
     _, first, sizes = np.unique(component, return_index=True, return_counts=True)
-    islands = {"component": component[first], "segments": sizes, "length_m": np.bincount(component, network.length_m)}
+    islands: dict[str, Any] = {"component": component[first], "segments": sizes}
+    islands["length_m"] = np.bincount(component, network.length_m)
     islands |= {"segment_id": ids.take(first), "lon": network.lon[first], "lat": network.lat[first]}
     facts: dict[str, Any] = {
         "islands": len(sizes) - 1,

@@ -81,11 +81,7 @@ class _Night:
             self.cluster.start().result()
         origins = {stage.name: own_origin(stage, self.config) for stage in stages}
         # Spark starts while the driver reads, unless every Spark stage may yet turn out to stand.
-        spark_is_due = any(
-            stage.uses_spark
-            and not self._find(stage, lambda old, new=origins[stage.name]: old.origin.recipe == new.recipe)
-            for stage in stages
-        )
+        spark_is_due = any(stage.uses_spark and self._is_new(stage, origins[stage.name]) for stage in stages)
         spark_started = False
         outputs: dict[str, StageOutput] = {}
         for stage in stages:
@@ -149,6 +145,9 @@ class _Night:
         if published and fits(published):
             return published
         return next(filter(fits, self.store.outputs(stage.name, self.earlier_ids)), None)
+
+    def _is_new(self, stage: Stage, origin: Origin) -> bool:
+        return not self._find(stage, lambda old: old.origin.recipe == origin.recipe)
 
     def _reuse(self, stage: Stage, origin: Origin) -> StageOutput | None:
         wanted = fingerprint(origin)

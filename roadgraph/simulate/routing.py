@@ -25,7 +25,7 @@ def find_routes(
     offsets = np.zeros(len(keys) + 1, np.int64)
     exits = [np.int32(0) for _ in range(0)]
     for trip in range(len(keys)):
-        origin, goal = np.int64(origins[trip]), np.int64(destinations[trip])
+        origin, goal = origins[trip] + 0, destinations[trip] + 0  # as 64 bits, like the queue's entries
         goal_row, goal_column = divmod(goal, side)
         reached, settled = 2 * trip, 2 * trip + 1
         seen_by[origin], spent[origin], heading_in[origin] = reached, 0, -1

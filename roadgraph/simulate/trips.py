@@ -42,7 +42,7 @@ def simulate_trips(city: City, count: int, seed: int = 0) -> Iterator[tuple[Trip
     cost_s[city.exit] = 3.6 * city.length_m / city.free_kph * city.appeal
     segment_at = np.zeros(len(cost_s), np.int32)
     segment_at[city.exit] = np.arange(len(city))
-    has_street = cost_s.reshape(city.side, city.side, 4).any(axis=2)
+    has_street = cost_s.reshape(city.side, city.side, 4).max(axis=2) > 0
     departed = np.cumsum(np.resize(demand_by_minute(), DAYS * 1440))
     for first in range(0, count, BATCH_TRIPS):
         random = np.random.default_rng([seed, 1, first])

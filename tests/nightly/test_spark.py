@@ -52,8 +52,9 @@ def test_executors_without_the_environment_are_told_how_to_get_it(cluster):
 def test_the_package_runs_from_an_archive_where_nothing_can_be_cached(tmp_path):
     package = Path(roadgraph.__file__).parent
     with zipfile.ZipFile(tmp_path / "roadgraph.zip", "w") as archive:
-        for file in package.rglob("*.py"):
-            archive.write(file, file.relative_to(package.parent))
+        for file in package.rglob("*"):
+            if "__pycache__" not in file.parts:
+                archive.write(file, file.relative_to(package.parent))
     nowhere = str(tmp_path / "roadgraph.zip" / "home")  # not even root can write under a file
     environment = {"PYTHONPATH": str(tmp_path / "roadgraph.zip"), "HOME": nowhere, "XDG_CACHE_HOME": nowhere}
     script = "import sys, roadgraph; assert '.zip' in roadgraph.__file__\n"
