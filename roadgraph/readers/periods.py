@@ -9,11 +9,11 @@ import numpy as np
 from roadgraph.arrays import Float64Array
 from roadgraph.config.sources import Source
 from roadgraph.network.columns import text_array, to_numpy
+from roadgraph.periods import local_days, span_starts
 from roadgraph.readers.values.cells import AmbiguousError
 from roadgraph.readers.values.dates import read_date
 from roadgraph.readers.values.times import SERIAL_1970, Calendar, DateOrderError, parse_times
 from roadgraph.readers.values.zones import DAY
-from roadgraph.removal.periods import local_days, span_starts
 
 MONTHS_IN = {"m": 1, "q": 3, "t": 3, "h": 6, "s": 6}  # t and s: trimester and semester
 _YEAR, _PART = r"(?P<year>(19|20)\d\d)", r"(?P<unit>[mqthsw]|kw|cw|wk|week|quarter)[\W_]*(?P<number>\d\d?)"

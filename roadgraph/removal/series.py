@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from roadgraph.arrays import BoolArray, Float32Array, Float64Array, Int32Array, Int64Array, UInt64Array, kernel
 from roadgraph.keys import draw, uniform
-from roadgraph.removal.periods import Timeline
+from roadgraph.periods import Timeline
 
 
 class Snapshot(NamedTuple):

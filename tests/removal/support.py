@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from roadgraph.removal.periods import Timeline
+from roadgraph.periods import Timeline
 from roadgraph.removal.series import Series, build_snapshot
 from tests.support import run_inline
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from roadgraph.errors import InputError
+from roadgraph.periods import Split
 from roadgraph.pipeline.context import Context
 from roadgraph.pipeline.removal.cases import gather_cases
 from roadgraph.pipeline.removal.stored import (
@@ -26,7 +27,6 @@ from roadgraph.removal.cases import Cases
 from roadgraph.removal.features import Feature, describe, weight_rank
 from roadgraph.removal.model import RiskModel
 from roadgraph.removal.paper import has_both_classes
-from roadgraph.removal.periods import Split
 
 EDGES_A_TASK = 500_000
 VALIDATION_SHARE = 0.25
