@@ -19,7 +19,7 @@ def test_a_store_of_every_released_format_opens_whole_and_takes_another_night(ve
     store, expected = tmp_path / "store", json.loads(stored.with_suffix(".json").read_text())
     assert answers(roadgraph.open(store)) == expected
 
-    run_inline({"out": store, "input.counts": city / "counts.csv", "tuning.trials": 0, "tuning.max_trees": 5})
+    run_inline({"out": store, "input.counts": city / "counts.csv", "tuning.trials": 0, "tuning.max_trees": 10})
     later = answers(roadgraph.open(store))
     assert later.pop("tables")["embeddings"] == expected.pop("tables")["embeddings"]
     assert later == expected
