@@ -155,9 +155,10 @@ def test_viennas_file_is_forecast_better_than_by_last_year(tmp_path, real_data):
 @pytest.mark.spark
 def test_the_command_trains_with_more_xgboost_workers_asked_than_spark_has_slots(tmp_path):
     rows = counts()
-    expected = forecast(rows, tmp_path / "one_task", tuning__trials=0).facts["forecast"]["measures"]["flow"]["scores"]
+    one_task = forecast(rows, tmp_path / "one_task", tuning__trials=0, forecast__backtests=1)
+    expected = one_task.facts["forecast"]["measures"]["flow"]["scores"]
     rows.to_csv(tmp_path / "counts.csv", index=False)
-    settings = ["tuning.trials=0", "tuning.max_trees=20", "forecast.rows_per_worker=100"]
+    settings = ["tuning.trials=0", "tuning.max_trees=20", "forecast.backtests=1", "forecast.rows_per_worker=100"]
     arguments = ["--counts", str(tmp_path / "counts.csv"), "--horizon", "24", "--out", str(tmp_path / "out")]
     outcome = CliRunner().invoke(
         app, ["forecast", *arguments, *(f"--set={text}" for text in settings)], catch_exceptions=False
