@@ -53,6 +53,7 @@ def time_singles(results):
 def main() -> None:
     results, answers = roadgraph.open(RESULTS), WORK / "eta-answers.parquet"
     file = batch_file(results, int(sys.argv[1]) if sys.argv[1:] else 7)
+    time_singles(results)
     predict = (*ROADGRAPH, "predict", RESULTS, "--routes", file, "--to", answers)
     cores = len(os.sched_getaffinity(0))
     for name, used, command in (
@@ -64,7 +65,6 @@ def main() -> None:
         count = pq.read_metadata(answers).num_rows
         rate = count / seconds / used
         print(f"{name}: {count:,} routes in {seconds:.1f} s, {rate:,.0f} a second a core, {peak_gb:.1f} GB")
-    time_singles(results)
 
 
 if __name__ == "__main__":

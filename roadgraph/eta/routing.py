@@ -55,7 +55,8 @@ class Router:
 
     def route(self, ends: Float64Array, depart: Float64Array) -> tuple[Trips, dict[int, str]]:
         """`ends` has the origin's lon and lat, then the destination's. A pair with an error gets a stand-in route."""
-        network, errors = self._model.streets.network, {}
+        network = self._model.streets.network
+        errors: dict[int, str] = {}
         places = self._snap(ends[:, 0], ends[:, 1]), self._snap(ends[:, 2], ends[:, 3])
         for name, (segment, _) in zip(("origin", "destination"), places, strict=True):
             for pair in np.flatnonzero(segment[:, 0] < 0).tolist():
@@ -90,7 +91,8 @@ class Router:
 
     def _legs(self, first: Int32Array, first_share: Float32Array, last: Int32Array, last_share: Float32Array) -> _Legs:
         pair, one, other = np.nonzero((first >= 0)[:, :, None] & (last >= 0)[:, None, :])
-        legs = _Legs(pair, first[pair, one], first_share[pair, one], last[pair, other], last_share[pair, other], one)
+        origin = first[pair, one]
+        legs = _Legs(pair, origin, first_share[pair, one], last[pair, other], last_share[pair, other], origin)
         behind = (legs.first == legs.last) & (legs.last_share < legs.first_share)
         turns = self._model.streets.network.turns
         offsets, exits = take_runs(turns.offsets, legs.first[behind])

@@ -28,7 +28,7 @@ class Trees(NamedTuple):
     def estimate(self, features: Float32Array) -> Float64Array:
         """Return each trip's duration, lower bound and upper bound, in seconds."""
         centre, spread = (predict(model, features)[:, None] for model in (self.centre, self.spread))
-        return features[:, [HISTORY]] * np.exp(centre + spread * self.reach)
+        return features[:, [HISTORY]].astype(np.float64) * np.exp(centre + spread * self.reach)
 
 
 def samples_of(features: Float32Array, duration_s: Float64Array) -> Samples:

@@ -5,7 +5,7 @@ import pyarrow as pa
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from roadgraph.arrays import Float32Array, Float64Array
+from roadgraph.arrays import Float32Array, Int64Array
 from roadgraph.network.model import Network
 
 MOST_HOPS, SOURCES = 8, 300
@@ -22,7 +22,7 @@ COSINES = pa.schema(
 
 
 class CosineCurves:
-    def __init__(self, network: Network, counts: Float64Array) -> None:
+    def __init__(self, network: Network, counts: Int64Array) -> None:
         """`counts` are the trips on each turn in the test period."""
         size, sources = len(network), network.turns.sources()
         graph = sparse.csr_array((np.ones(len(sources)), network.turn_targets, network.turn_offsets), (size, size))

@@ -38,7 +38,7 @@ class TravelTasks:
             return draw._replace(train=random.permutation(draw.train)[: settings.few_trips])
 
         districts = list(_district_draws(streets, train.trips, test.trips))
-        order = np.resize(random.permutation(len(districts)), settings.draws) if districts else []
+        order = np.resize(random.permutation(len(districts)), settings.draws if districts else 0)
         self._draws = {
             "all_trips": [every],
             "few_trips": [few(every) for _ in range(settings.draws)],

@@ -142,9 +142,10 @@ def _gather(network: StageOutput, split: Split, out: Writer, parts: Sequence[int
         routes, usable = split.before(part)
         counts = count_turns(routes, turns)
         trip_id, timed = split.timed(part, routes, usable, turns)
-        arrays = timed.trips._asdict() | {"travel_s": timed.travel_s, "duration_s": timed.duration_s}
-        taken = {"turn": np.flatnonzero(counts), "count": counts[counts > 0]}
-        out.arrays(f"{KNOWN}{part}", arrays | taken | {"key": text_keys(trip_id)})
+        arrays = timed.trips._asdict()
+        arrays.update(travel_s=timed.travel_s, duration_s=timed.duration_s, key=text_keys(trip_id))
+        arrays.update(turn=np.flatnonzero(counts), count=counts[counts > 0])
+        out.arrays(f"{KNOWN}{part}", arrays)
 
 
 def _times(trips: pa.Table) -> tuple[Float64Array, Float64Array]:
