@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roadgraph import periods
 from roadgraph.arrays import BoolArray, Float64Array, Int32Array, offsets_of
 from roadgraph.config.removal import RemovalSettings
 from roadgraph.errors import ConfigError
-from roadgraph.removal import periods
 from roadgraph.removal.series import Snapshot, build_snapshot
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from roadgraph import periods
 from roadgraph.arrays import Float32Array
 from roadgraph.errors import InputError
 from roadgraph.network.model import Graph, Network
@@ -14,7 +15,6 @@ from roadgraph.pipeline.network.stored import load_network, load_segment_ids
 from roadgraph.pipeline.removal.stored import store_series
 from roadgraph.pipeline.store.files import StageOutput, Writer
 from roadgraph.pipeline.trips.stored import load_routes
-from roadgraph.removal import periods
 from roadgraph.removal.series import Snapshot, build_snapshot
 from roadgraph.walks.models import multiview_model
 
