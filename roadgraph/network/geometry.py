@@ -46,7 +46,8 @@ def polylines(wkb: Column) -> Lines:
     if not batches:
         return Lines(np.zeros(1, np.int64), np.empty(0), np.empty(0))
     offsets = offsets_of(np.concatenate([np.diff(lines.offsets) for lines in batches]))
-    return Lines(offsets, *(np.concatenate([lines[axis] for lines in batches]) for axis in (1, 2)))
+    lon, lat = np.concatenate([lines.lon for lines in batches]), np.concatenate([lines.lat for lines in batches])
+    return Lines(offsets, lon, lat)
 
 
 def polyline_batches(wkb: Column) -> Iterator[Lines]:

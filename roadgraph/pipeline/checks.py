@@ -1,7 +1,7 @@
 """The checks before publishing: tonight's stages against the published ones that had the same settings and seed."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from roadgraph.config.nightly import NightlySettings
 from roadgraph.pipeline.fingerprint import content
@@ -43,7 +43,7 @@ def run_checks(
 
 
 def _compare(stage: str, before: StageOutput, now: StageOutput, settings: NightlySettings) -> Iterator[Check]:
-    def both(fact: str | None) -> Iterator[tuple[str, float, float]]:
+    def both(fact: str | None) -> Iterator[tuple[str, float, Any]]:
         if fact and before.facts.get(fact) is not None:
             yield fact, before.facts[fact], now.facts.get(fact)
 

@@ -69,7 +69,7 @@ def build_sampler(
 
 
 @inline_kernel
-def _kind(segments: UInt32Array, previous: int, target: int) -> int:
+def _kind(segments: UInt32Array, previous: np.uint32, target: np.uint32) -> int:
     """Arithmetic, not branches: the outcome is random, and the processor would guess it wrong."""
     common = (segments[previous, TO_NODE] == segments[target, FROM_NODE]) | (
         segments[previous, FROM_NODE] == segments[target, TO_NODE]
@@ -78,7 +78,7 @@ def _kind(segments: UInt32Array, previous: int, target: int) -> int:
 
 
 @kernel
-def _scan(sampler: Sampler, previous: int, current: int, first: bool, chance: float) -> int:
+def _scan(sampler: Sampler, previous: np.uint32, current: np.uint32, first: bool, chance: float) -> int:
     """Draw the next segment exactly, or return -1 where every step weighs nothing."""
     segments, edges, weights = sampler
     start = np.int64(segments[current, FIRST_EDGE])
@@ -89,7 +89,7 @@ def _scan(sampler: Sampler, previous: int, current: int, first: bool, chance: fl
     for edge in range(start, start + segments[current, DEGREE]):
         weight = weights[edge, FIRST if first else _kind(segments, previous, edges[edge, TARGET])]
         if weight > 0 and left >= 0:
-            chosen = np.int64(edges[edge, TARGET])
+            chosen = edges[edge, TARGET]
         left -= weight
     return chosen
 

@@ -45,7 +45,7 @@ class Stretch(NamedTuple):
         return self.tokens[np.arange(len(self.tokens)), self.last]
 
     def where(self, chosen: BoolArray) -> Stretch:
-        return Stretch(*(column.compress(chosen, axis=0) for column in self))  # type: ignore[attr-defined]
+        return Stretch(*(column.compress(chosen, axis=0) for column in self))
 
 
 class PatchWalker:
