@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,6 +20,7 @@ from tests.nightly.city import differing, embed_config
 from tests.nightly.servers import free_ports, kill_tree, listens, running, wait_for
 
 ROOT, SPARK_HOME = Path(__file__).parents[2], Path(pyspark.__file__).parent
+RAM_DISK = "/dev/shm"
 LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 # Neither the checkout nor its environment is on any path.
 ENVIRONMENT = {
@@ -35,8 +37,13 @@ pytestmark = [pytest.mark.spark, pytest.mark.skipif(sys.platform != "linux", rea
 
 @pytest.fixture
 def folder(tmp_path):
-    yield tmp_path
-    shutil.rmtree(tmp_path)  # several copies of the environment
+    # The environment is unpacked four times. Some disks take minutes to delete that, so a roomy RAM disk is better.
+    in_memory = (
+        os.path.isdir(RAM_DISK) and min(shutil.disk_usage(RAM_DISK).free, psutil.virtual_memory().available) > 14e9
+    )
+    in_memory = in_memory and not os.statvfs(RAM_DISK).f_flag & os.ST_NOEXEC
+    with tempfile.TemporaryDirectory(dir=RAM_DISK if in_memory else tmp_path) as path:
+        yield Path(path)
 
 
 @pytest.fixture
