@@ -11,11 +11,8 @@ import json
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 from rtree.index import Index
@@ -128,19 +125,9 @@ def routes(segments, trips):
         config = f"{out}/config.toml"
         with open(config, "w") as file:
             file.write(f'out = "run"\n[input]\nnetwork = "{city}/network.parquet"\nroutes = "{city}/routes.parquet"\n')
-        running, worker_gb = (
-            ThreadPoolExecutor(1).submit(measure, *ROADGRAPH, "run", config, "--only", "turn_counts"),
-            0,
-        )
-        while wait([running], timeout=0.2).not_done:
-            with suppress(psutil.Error):
-                workers = [
-                    child for child in psutil.Process().children(True) if "roadgraph.pipeline.daemon" in child.cmdline()
-                ]
-                worker_gb = max([worker_gb, *(worker.memory_info().rss / 1e9 for worker in workers)])
-        ours = running.result()
+        ours = measure(*ROADGRAPH, "run", config, "--only", "turn_counts")
         seconds = {name: stage.seconds for name, stage in roadgraph.open(f"{out}/run").run.stages.items()}
-    print(f"{ours.seconds:.1f} s, {ours.peak_gb:.2f} GB in all, {worker_gb:.2f} GB a worker, {seconds}\n{ours.output}")
+    print(f"{ours.seconds:.1f} s, {ours.peak_gb:.2f} GB in all processes, {seconds}\n{ours.output}")
 
 
 if __name__ == "__main__":
