@@ -8,6 +8,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from roadgraph.version import code_version
+
 BoolArray = NDArray[np.bool_]
 Int32Array = NDArray[np.int32]
 Int64Array = NDArray[np.int64]
@@ -22,6 +24,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first call, without the GIL, and cache it on disk where a cache can be written."""
     options = {"nogil": True, "error_model": "numpy", **options}
+    # numba names a cache after the function, and checks it against that file only. With the version in the name, an
+    # upgrade cannot leave a kernel that runs an old copy of one from another file.
+    function.__qualname__ += f"_{code_version()}"
     try:
         # For code in an archive, numba finds out only at the first call that it cannot write its cache.
         return cast(Function, numba.njit(cache=os.path.isfile(function.__code__.co_filename), **options)(function))

@@ -6,11 +6,8 @@ changed is read again, and nothing after it is redone.
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +18,7 @@ from roadgraph.errors import InputError
 from roadgraph.locations import InputFile, list_files
 from roadgraph.pipeline.stage import Stage
 from roadgraph.pipeline.store.files import Origin, StageOutput
+from roadgraph.version import code_version
 
 # Formats that keep a part of their data in files beside the one that is named.
 COMPANIONS = {".shp": ("dbf", "shx", "prj", "cpg"), ".tab": ("dat", "map", "id"), ".mif": ("mid",)}
@@ -66,18 +64,3 @@ def input_files(source: Any) -> list[InputFile]:
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(to_jsonable_python(value), sort_keys=True).encode()).hexdigest()[:32]
-
-
-@cache
-def code_version() -> str:
-    return hashlib.sha256(b"".join(_sources(files("roadgraph")))).hexdigest()[:16]
-
-
-def _sources(folder: Traversable) -> Iterator[bytes]:
-    for entry in sorted(folder.iterdir(), key=attrgetter("name")):
-        if entry.name.startswith(".") or entry.name == "__pycache__":
-            continue
-        if entry.is_dir():
-            yield from _sources(entry)
-        else:
-            yield entry.read_bytes()

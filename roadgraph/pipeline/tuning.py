@@ -13,12 +13,13 @@ import pyarrow as pa
 
 from roadgraph.locations import open_file
 from roadgraph.pipeline.context import Context
-from roadgraph.pipeline.fingerprint import code_version, digest
+from roadgraph.pipeline.fingerprint import digest
 from roadgraph.pipeline.store.files import StageOutput, StoredFile, write_bytes
 from roadgraph.tuning.search import Tuned, search
 from roadgraph.tuning.space import STEADY, UNTUNED, Params
 from roadgraph.tuning.training import Objective, Samples
 from roadgraph.tuning.trial import Outcome, Problem
+from roadgraph.version import code_version
 
 TRIALS = pa.schema(
     [

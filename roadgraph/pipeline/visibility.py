@@ -6,9 +6,9 @@ from roadgraph.config import Config
 from roadgraph.errors import ConfigError, StoreError
 from roadgraph.locations import list_files, resolve
 from roadgraph.pipeline.cluster import Cluster
-from roadgraph.pipeline.fingerprint import code_version
 from roadgraph.pipeline.stage import Stage
 from roadgraph.pipeline.store.files import StageOutput, Writer
+from roadgraph.version import code_version
 
 READ_BY_EXECUTORS = ("gps", "routes")
 ADVICE = "Use a disk that every machine mounts at the same path, or a URI such as s3://bucket/folder."

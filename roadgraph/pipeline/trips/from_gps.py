@@ -22,7 +22,7 @@ from roadgraph.matching.tables import seconds_of, unusable_table
 from roadgraph.network.columns import to_arrow
 from roadgraph.network.routes import take_runs
 from roadgraph.pipeline.context import Context
-from roadgraph.pipeline.fingerprint import code_version, digest
+from roadgraph.pipeline.fingerprint import digest
 from roadgraph.pipeline.network.stored import load_segment_ids
 from roadgraph.pipeline.store.files import StageOutput, Writer
 from roadgraph.pipeline.trips.earlier import PARTS_A_BUCKET, EarlierTrips, trip_digests
@@ -35,6 +35,7 @@ from roadgraph.readers.positions import Bounds
 from roadgraph.spatial.packed import join_trees
 from roadgraph.spatial.plane import Plane
 from roadgraph.traffic.days import day_end
+from roadgraph.version import code_version
 
 PART_FIXES = 300_000
 
