@@ -45,7 +45,7 @@ def fastnode2vec(edge_file, segments):
     from fastnode2vec import Node2Vec
 
     graph = _fastnode2vec_graph(edge_file)
-    model = Node2Vec(graph, DIMENSIONS, LENGTH, WINDOW, p=P, q=Q, workers=CORES, negative=NEGATIVES, sg=1)
+    model = Node2Vec(graph, DIMENSIONS, LENGTH, WINDOW, p=P, q=Q, workers=CORES, negative=NEGATIVES)
     model.train(epochs=WALKS, verbose=False)
     return np.array([model.wv[segment] for segment in range(segments)])
 
