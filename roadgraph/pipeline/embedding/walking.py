@@ -67,27 +67,26 @@ def plan_walks(context: Context, source: WalkModel | StageOutput, settings: Walk
     network, partition = context.upstream["network"], context.upstream["partition"]
     context.out.arrays(f"{WORK}model", vars(source if isinstance(source, WalkModel) else DEEPWALK))
     partitions = np.argsort(-np.bincount(load_partition(partition)), kind="stable").tolist()
-    hops, seed, follows_trips = (
-        context.config.partition.patch_hops,
-        context.config.seed,
-        isinstance(source, StageOutput),
-    )
+    hops, seed = context.config.partition.patch_hops, context.config.seed
+    follows_trips = isinstance(source, StageOutput)
     plan = WalkPlan(network, partition, partitions, settings, hops, seed, follows_trips, context.written(), {})
     sent = context.map(partial(_cut_patches, plan), context.groups(sorted(partitions)), "patches")
-    notices = [departure.notices for group in sent for departure in group]
     if isinstance(source, StageOutput):
         overlap = min(hops, context.config.embedding.window)
         notices = context.map(partial(_send_trips, partition, source, overlap), source.parts("routes"), "trips")
-    departures = latest = [departure for group in sent for departure in group]
+        return replace(plan, written=context.written(), arrivals=sort_notices(notices))
+    departures = []
     for round_number in count(1):
+        latest = [departure for group in sent for departure in group]
+        departures += latest
         inboxes = sort_notices(departure.notices for departure in latest if departure.may_leave_again)
         if not inboxes:
             break
         relay = partial(_relay, replace(plan, written=context.written(), arrivals=inboxes), round_number)
-        latest = [departure for group in context.map(relay, context.groups(list(inboxes))) for departure in group]
-        departures, notices = departures + latest, notices + [departure.notices for departure in latest]
+        sent = context.map(relay, context.groups(list(inboxes)))
+    arrivals = sort_notices(departure.notices for departure in departures)
     handed_over = sum(departure.walkers for departure in departures)
-    return replace(plan, written=context.written(), arrivals=sort_notices(notices), handed_over=handed_over)
+    return replace(plan, written=context.written(), arrivals=arrivals, handed_over=handed_over)
 
 
 @dataclass(frozen=True)
