@@ -27,3 +27,7 @@ class Stage:
 
 def has_trips(config: Config) -> bool:
     return config.input.gps is not None or config.input.routes is not None
+
+
+def has_traffic(config: Config) -> bool:
+    return has_trips(config) or config.input.state is not None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from roadgraph.cases.feedback import Feedback, feedback_location, read_feedback
 from roadgraph.config import Config
 from roadgraph.errors import ConfigError
-from roadgraph.pipeline.stage import Stage, has_trips
+from roadgraph.pipeline.stage import Stage, has_traffic
 
 ROAD_STAGES = ("network", "index", "embed")
 
@@ -18,10 +18,6 @@ def _library_needs(config: Config) -> Sequence[str]:
     if config.input.cases is None:
         raise ConfigError("This job needs past incidents. Pass --cases FILE, or name it under [input.cases].")
     return ROAD_STAGES if config.input.network else ()
-
-
-def _has_traffic(config: Config) -> bool:
-    return config.input.network is not None and (has_trips(config) or config.input.state is not None)
 
 
 STAGES = (
@@ -38,7 +34,9 @@ STAGES = (
     Stage(
         "episodes",
         "roadgraph.pipeline.cases.episodes",
-        wanted=lambda config: config.input.cases is not None and _has_traffic(config),
+        wanted=lambda config: (
+            config.input.cases is not None and config.input.network is not None and has_traffic(config)
+        ),
         needs=lambda config: ("cases", "traffic", *ROAD_STAGES),
         settings=("cases", "timezone"),
         outside=lambda config: stored_feedback(config).verdicts,

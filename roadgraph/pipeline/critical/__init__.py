@@ -5,17 +5,13 @@ from collections.abc import Sequence
 from roadgraph.config import Config
 from roadgraph.config.critical import EMBEDDING_METHODS
 from roadgraph.errors import ConfigError
-from roadgraph.pipeline.stage import Stage, has_trips
+from roadgraph.pipeline.stage import Stage, has_traffic, has_trips
 
 CLOSURE_SETTINGS = ("seed", "timezone", "traffic", "critical.sources", "critical.detour_m")
 
 
-def _has_traffic(config: Config) -> bool:
-    return has_trips(config) or config.input.state is not None
-
-
 def _traffic_stages(config: Config) -> list[str]:
-    if not _has_traffic(config):
+    if not has_traffic(config):
         raise ConfigError("This job needs traffic. Pass --gps F, --routes F or --state F, or name one under [input].")
     return ["network", "traffic"]
 
@@ -35,14 +31,14 @@ STAGES = (
     Stage(
         "critical",
         "roadgraph.pipeline.critical.rank",
-        wanted=_has_traffic,
+        wanted=has_traffic,
         needs=_ranking_needs,
         settings=("seed", "critical", "partition"),
     ),
     Stage(
         "critical_comparison",
         "roadgraph.pipeline.critical.compare",
-        wanted=lambda config: _has_traffic(config) and config.critical.compare,
+        wanted=lambda config: has_traffic(config) and config.critical.compare,
         needs=lambda config: [*_traffic_stages(config), "critical"],
         settings=("seed", "critical.sources"),
     ),

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from roadgraph.config import Config
 from roadgraph.errors import ConfigError
-from roadgraph.pipeline.stage import Stage, has_trips
+from roadgraph.pipeline.stage import Stage, has_traffic, has_trips
 
 
 def _embed_needs(config: Config) -> Sequence[str]:
     method, trips = config.walks.method, has_trips(config)
     if method == "trips" and not trips:
         raise ConfigError("walks.method = 'trips' needs trips. Pass --gps or --routes.")
-    if method == "tralink" and not trips and config.input.state is None:
+    if method == "tralink" and not has_traffic(config):
         raise ConfigError("walks.method = 'tralink' needs traffic. Pass --gps or --routes, or set input.state.")
     sources = {"multiview": ["turn_counts"] if trips else [], "trips": ["routes"], "tralink": ["traffic"]}
     return ["network", "partition", *sources.get(method, [])]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from roadgraph.config import Config
 from roadgraph.errors import ConfigError
-from roadgraph.pipeline.stage import Stage, has_trips
+from roadgraph.pipeline.stage import Stage, has_traffic, has_trips
 
 
 def _routes_need(config: Config) -> Sequence[str]:
@@ -43,7 +43,7 @@ STAGES = (
     Stage(
         "traffic",
         "roadgraph.pipeline.trips.traffic",
-        wanted=lambda config: has_trips(config) or config.input.state is not None,
+        wanted=has_traffic,
         needs=_traffic_needs,
         inputs=("state", "counts", "stations"),
         settings=("traffic", "timezone", "date"),
